@@ -1,0 +1,1 @@
+"""Each job of retold, timed beside its peers."""

@@ -1,0 +1,41 @@
+"""See how text spreads: near copies, travelling passages, and who had them first."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from retold.runtime.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    from retold.api.add import add as add
+    from retold.api.dedupe import dedupe as dedupe
+    from retold.api.demo import demo as demo
+    from retold.api.evaluate import evaluate as evaluate
+    from retold.api.neighbors import neighbors as neighbors
+    from retold.api.passages import passages as passages
+    from retold.api.rank import rank as rank
+    from retold.api.study import Study as Study
+    from retold.api.trace import trace as trace
+
+__all__ = [
+    "InputError",
+    "Study",
+    "add",
+    "dedupe",
+    "demo",
+    "evaluate",
+    "neighbors",
+    "passages",
+    "rank",
+    "trace",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Importing on first use keeps `retold --help` clear of numba and Polars.
+    if name not in __all__:
+        raise AttributeError(f"module 'retold' has no attribute {name!r}")
+    return getattr(import_module(f"retold.api.{name.lower()}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from retold.cli.app import main
+
+main()

@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Output = Annotated[
+    Path | None,
+    Option("-o", "--output", help="Write here: .parquet, .csv, .tsv, .jsonl or .xlsx."),
+]
+TextColumn = Annotated[str | None, Option("--text", metavar="COLUMN", help="The text column.")]
+IdColumn = Annotated[str | None, Option("--id", metavar="COLUMN", help="The id column.")]
+TimeColumn = Annotated[str | None, Option("--time", metavar="COLUMN", help="The time column.")]
+SourceColumn = Annotated[
+    str | None, Option("--source", metavar="COLUMN", help="The source column.")
+]
+Where = Annotated[
+    str | None, Option("--where", metavar="SQL", help="Keep the rows that meet this condition.")
+]
+Threads = Annotated[int | None, Option("--threads", help="Threads to use.", show_default="all")]
+Seed = Annotated[int, Option("--seed", help="Seed for every random choice.")]

@@ -1,0 +1,1 @@
+"""Planted corpora, and scores against gold files."""

@@ -1,0 +1,1 @@
+"""Similarity measures: one file for each, with its score and its cheap upper bound."""

@@ -1,0 +1,1 @@
+"""Passages, paraphrases, memes and the flow between documents."""

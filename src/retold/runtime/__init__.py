@@ -1,0 +1,1 @@
+"""Errors, threads, progress, atomic output and the one jit decorator."""

@@ -1,0 +1,1 @@
+"""The study folder, and the pipelines that write it."""

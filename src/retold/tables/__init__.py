@@ -1,0 +1,1 @@
+"""Files and frames in, one table out; results back to files."""

@@ -1,0 +1,1 @@
+"""Words, sentences, shingles and hashes, as packed arrays."""
