@@ -1,0 +1,60 @@
+"""A command's result: to a file, a terminal or a pipe."""
+
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from retold.cli.terminal import console, printable
+from retold.runtime.progress import note
+from retold.tables.write import write_table
+
+_TERMINAL_ROWS = 40
+_CELL_LENGTH = 200
+_PIPE_ROWS = 100_000
+
+
+def shows_text(output: Path | None) -> bool:
+    """Whether a person will read the result, and so wants texts beside their ids."""
+    return sys.stdout.isatty() if output is None else output.suffix.lower() == ".xlsx"
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:.4g}" if 0 < abs(value) < 0.01 else f"{value:.4f}"
+        case list():
+            value = ", ".join(map(_cell, value))
+    text = printable(str(value))
+    return text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…"
+
+
+def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool = False) -> None:
+    """Print every row of a small frame, for a person to read."""
+    from rich import box
+    from rich.table import Table
+
+    table = Table(title=title and printable(title), title_justify="left", box=box.SIMPLE_HEAD)
+    for name, dtype in frame.schema.items():
+        justify = "right" if dtype.is_numeric() else "left"
+        table.add_column(printable(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    for row in frame.iter_rows():
+        table.add_row(*map(_cell, row))
+    console(stderr=stderr).print(table)
+
+
+def emit(frame: pl.DataFrame, output: Path | None) -> None:
+    if output is not None:
+        write_table(frame, output)
+        note(f"Wrote {frame.height:,} {'row' if frame.height == 1 else 'rows'} to {output}.")
+    elif sys.stdout.isatty():
+        print_table(frame.head(_TERMINAL_ROWS))
+        if frame.height > _TERMINAL_ROWS:
+            note(f"The first {_TERMINAL_ROWS} of {frame.height:,} rows. Save them all with -o.")
+    else:
+        # Through Python's own stream, so that a closed pipe raises BrokenPipeError.
+        for rows in frame.iter_slices(_PIPE_ROWS):
+            sys.stdout.buffer.write(rows.write_ndjson().encode())
+        sys.stdout.buffer.flush()
