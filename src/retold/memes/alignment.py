@@ -1,0 +1,149 @@
+"""Grow the seeds of two documents into passages.
+
+A seed grows both ways along equal words. At a difference it looks a few words ahead in each text
+for the best place to carry on, and it stops when the score has dropped too far below its best.
+Passages that follow each other closely in both texts are then joined.
+"""
+
+import numpy as np
+
+from retold.runtime.arrays import Array, Ids, Ints
+from retold.runtime.jit import inline, kernel
+from retold.text.words import WORD, weight
+
+# The columns of a table of spans. Ranges count words from each document's start.
+A, B, A_FIRST, A_STOP, B_FIRST, B_STOP, MATCHED = range(7)
+SPAN_COLUMNS = 7
+
+# A word scores twice its weight if it matches, and loses its weight if it is skipped.
+_GAP_COST = WORD
+_SHIFT_COST = WORD // 2
+_DROP = 6 * WORD
+_NEAREST_REACH, _FURTHEST_REACH = 3, 10
+_LOOKAHEAD = 4
+# Growing back over an earlier passage is limited, or repetitive text would cost its length squared.
+_OVERLAP = 64
+_WIDEST_JOIN = 24 * WORD
+
+
+@inline
+def _extend(
+    hashes: Array, lengths: Array, a: int, b: int, a_room: int, b_room: int, step: int, known: int
+) -> tuple[int, int, int]:
+    """Walk from words a and b by `step`. Give the words gained in each, and the weight matched.
+
+    The more that is `known` to match already, the further ahead it looks.
+    """
+    i = j = score = matched = best = best_i = best_j = best_matched = 0
+    unit = WORD
+    while True:
+        while i < a_room and j < b_room:
+            word = hashes[np.uint64(a + step * i)]
+            if word != hashes[np.uint64(b + step * j)]:
+                break
+            unit = weight(word)
+            score += 2 * unit
+            matched += unit
+            i += 1
+            j += 1
+        if score > best:
+            best, best_i, best_j, best_matched = score, i, j, matched
+        if i == a_room or j == b_room:
+            break
+
+        unit = weight(hashes[np.uint64(a + step * i)])
+        reach = min(_NEAREST_REACH + (known + matched) // (4 * WORD), _FURTHEST_REACH)
+        reach = reach if unit == WORD else reach * WORD // unit
+        gain, gap_cost, skip_i, skip_j = -_DROP, 0, 0, 0
+        for di in range(min(reach + 1, a_room - i)):
+            word = hashes[np.uint64(a + step * (i + di))]
+            for dj in range(min(reach + 1, b_room - j)):
+                if word != hashes[np.uint64(b + step * (j + dj))]:
+                    continue
+                x, y = a + step * (i + di), b + step * (j + dj)
+                cost = _GAP_COST + unit * max(di, dj)
+                if di != dj:
+                    cost += _SHIFT_COST
+                else:  # A misread word mostly keeps its length.
+                    for back in range(1, di + 1):
+                        if unit == WORD and lengths[x - step * back] == lengths[y - step * back]:
+                            cost -= unit - 1
+                run, longest = 1, min(_LOOKAHEAD, a_room - i - di, b_room - j - dj)
+                while run < longest and hashes[x + step * run] == hashes[y + step * run]:
+                    run += 1
+                if 2 * unit * run - cost > gain:
+                    gain, gap_cost, skip_i, skip_j = 2 * unit * run - cost, cost, di, dj
+        if score + gain <= best - _DROP:
+            break
+        score -= gap_cost
+        i += skip_i
+        j += skip_j
+    return best_i, best_j, best_matched
+
+
+@inline
+def _absorbs(spans: Ids, earlier: int, later: int, unit: int) -> bool:
+    """Join the later span to the earlier, if it carries on from there in both texts."""
+    a_gap = spans[later, A_FIRST] - spans[earlier, A_STOP]
+    b_gap = spans[later, B_FIRST] - spans[earlier, B_STOP]
+    overlap = max(0, -a_gap, -b_gap) * unit
+    added = spans[later, MATCHED] - overlap
+    limit = min(_WIDEST_JOIN, spans[earlier, MATCHED], added)
+    if added <= 0 or max(a_gap, b_gap) * unit > limit or overlap >= spans[earlier, MATCHED]:
+        return False
+    spans[earlier, A_STOP] = spans[later, A_STOP]
+    spans[earlier, B_STOP] = spans[later, B_STOP]
+    spans[earlier, MATCHED] += added
+    return True
+
+
+@kernel
+def align_pair(
+    hashes: Array,
+    lengths: Array,
+    a_words: tuple[int, int],
+    b_words: tuple[int, int],
+    seeds: Ints,
+    base: int,
+    need: int,
+    spans: Ids,
+    first: int,
+) -> int:
+    """Write two documents' passages from spans[first] on, and give the row after the last.
+
+    Seeds are sorted, and are `base + a_word * b_size + b_word`. A passage must match a weight of
+    `need`, or the whole of either text.
+    """
+    a, a_size = a_words[0], a_words[1] - a_words[0]
+    b, b_size = b_words[0], b_words[1] - b_words[0]
+    count, covered = first, 0
+    for at in range(seeds.size):
+        seed = seeds[at] - base
+        if seed < covered * b_size:
+            continue
+        i = np.int64(np.uint64(seed) // np.uint64(b_size))
+        j = seed - i * b_size
+        if hashes[a + i] != hashes[b + j]:
+            continue
+        a_on, b_on, ahead = _extend(hashes, lengths, a + i, b + j, a_size - i, b_size - j, 1, 0)
+        room = min(i, i - covered + _OVERLAP)
+        a_back, b_back, behind = _extend(hashes, lengths, a + i - 1, b + j - 1, room, j, -1, ahead)
+        covered = i + a_on
+        while count > first and spans[count - 1, A_FIRST] >= i - a_back:
+            count -= 1
+        spans[count, A_FIRST], spans[count, A_STOP] = i - a_back, covered
+        spans[count, B_FIRST], spans[count, B_STOP] = j - b_back, j + b_on
+        spans[count, MATCHED] = ahead + behind
+        count += 1
+        while count > first + 1 and _absorbs(spans, count - 2, count - 1, weight(hashes[a + i])):
+            count -= 1
+
+    kept = first
+    for span in range(first, count):
+        a_span = spans[span, A_STOP] - spans[span, A_FIRST]
+        b_span = spans[span, B_STOP] - spans[span, B_FIRST]
+        if spans[span, MATCHED] >= need or a_span == a_size or b_span == b_size:
+            for column in range(SPAN_COLUMNS):
+                spans[kept, column] = spans[span, column]
+            kept += 1
+    return kept

@@ -1,0 +1,222 @@
+"""Pair each occurrence of a shingle with a few earlier ones, so that n copies cost about n.
+
+A seed is one number that sorts by later document, then earlier document, then the word in each.
+With `total` words in all, and documents that start at word `offset` and hold `size` words, it is
+
+    a_offset * total + b_offset * a_size + a_word * b_size + b_word
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.memes.postings import PLACE_BITS, PLACE_MASK, sort_in_place
+from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
+from retold.runtime.jit import inline, kernel
+from retold.runtime.threads import run_tasks
+
+_SIGNPOST_BITS = 5
+_BLOCK_ENTRIES = 1 << 17
+_SEEDS_AT_ONCE = 1 << 25
+
+
+class Layout(NamedTuple):
+    """Where documents start among all words, and the document that holds every 32nd word."""
+
+    offsets: Ints
+    signposts: Ids
+
+
+def lay_out(offsets: Ints) -> Layout:
+    posts_before = -(-offsets >> _SIGNPOST_BITS)
+    return Layout(
+        offsets, np.arange(offsets.size - 1, dtype=np.int32).repeat(np.diff(posts_before))
+    )
+
+
+@inline
+def document_at(offsets: Ints, signposts: Ids, place: int) -> int:
+    document = np.int64(signposts[np.uint64(place >> _SIGNPOST_BITS)])
+    while offsets[np.uint64(document + 1)] <= place:
+        document += 1
+    return document  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class Index:
+    """Postings, and the rule by which their occurrences are paired.
+
+    An occurrence is paired with the first document that holds its shingle and with the latest
+    `partners` before its own, leaving out those of its own series. `order` gives each row's rank.
+    """
+
+    entries: Hashes
+    offsets: Ints
+    order: Ids | None = None
+    series: Ids | None = None
+    partners: int = 1
+
+    @cached_property
+    def rows(self) -> Ids:
+        """The row at each rank."""
+        rows = np.arange(self.offsets.size - 1, dtype=np.int32)
+        if self.order is not None:
+            rows[self.order] = rows.copy()
+        return rows
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The layout of the documents by rank, which is how seeds number them."""
+        return lay_out(offsets_of(np.diff(self.offsets)[self.rows]))
+
+
+@kernel
+def _keep_repeated(entries: Hashes, out: Hashes) -> int:
+    kept = 0
+    follows = False
+    for at in range(entries.size - 1):
+        leads = (entries[at] ^ entries[at + 1]) <= PLACE_MASK
+        out[np.uint64(kept)] = entries[at]
+        kept += leads | follows
+        follows = leads
+    out[kept] = entries[-1]
+    return kept + follows
+
+
+@kernel
+def _shift_places(entries: Hashes, layout: Layout, shifts: Ints) -> None:
+    offsets, signposts = layout
+    for at in range(entries.size):
+        place = np.int64(entries[at] & PLACE_MASK)
+        entries[at] += np.uint64(shifts[document_at(offsets, signposts, place)])
+
+
+@kernel
+def _pair(
+    entries: Hashes, layout: Layout, series: Ids, targets: Bools, partners: int, out: Ints
+) -> int:
+    """Write the seeds of the targets, as many as fit. Give how many there are."""
+    offsets, signposts = layout
+    total = offsets[-1]
+    # One shingle's holders so far: document, place, and where its run of one series began.
+    held = np.empty((entries.size, 3), np.int32)
+    count = size = 0
+    for at in range(entries.size):
+        if at and entries[at] >> PLACE_BITS != entries[at - 1] >> PLACE_BITS:
+            size = 0
+        place = np.int64(entries[at] & PLACE_MASK)
+        a = document_at(offsets, signposts, place)
+        own = series[a]
+        if size == 0 or held[size - 1, 0] != a:
+            continues = size > 0 and series[held[size - 1, 0]] == own
+            held[size, 0], held[size, 1] = a, place
+            held[size, 2] = held[size - 1, 2] if continues else size
+            if held[size, 2] == 0:
+                second_series = size + 1
+            size += 1
+        if not targets[a]:
+            continue
+
+        first = second_series if series[held[0, 0]] == own else 0
+        holder, left = held[size - 1, 2] - 1, partners
+        a_offset, a_size = offsets[a], offsets[a + 1] - offsets[a]
+        while holder >= first:
+            holder = holder if left else first
+            b = held[holder, 0]
+            if series[b] == own:
+                holder = held[holder, 2] - 1
+                continue
+            if count < out.size:
+                b_offset, b_size = offsets[b], offsets[b + 1] - offsets[b]
+                within = (place - a_offset) * b_size + held[holder, 1] - b_offset
+                out[count] = a_offset * total + b_offset * a_size + within
+            count += 1
+            holder -= 1
+            left -= 1
+    return count
+
+
+def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
+    """Give the target rows' seeds, sorted, in batches that bound memory and split no document."""
+    rows, layout, entries = index.rows, index.layout, index.entries
+    ranks = np.arange(rows.size, dtype=np.int32)
+    series = ranks if index.series is None else index.series[rows].astype(np.int32)
+    wanted = np.ones(rows.size, np.bool_) if targets is None else targets[rows]
+    shifts = np.empty(rows.size, np.int64)
+    shifts[rows] = layout.offsets[:-1] - index.offsets[rows]
+    by_row = lay_out(index.offsets) if shifts.any() else None
+    cuts = np.searchsorted(entries, entries[::_BLOCK_ENTRIES] & ~PLACE_MASK)
+    blocks = [entries[start:stop] for start, stop in pairwise(sorted({*cuts, entries.size}))]
+
+    def seeds_of(block: Hashes, chosen: Bools, room: int | None = None) -> tuple[int, Ints]:
+        repeated = np.empty(block.size, np.uint64)
+        repeated = repeated[: _keep_repeated(block, repeated)]
+        if by_row is not None:
+            _shift_places(repeated, by_row, shifts)
+            repeated.sort()
+        out = np.empty(2 * repeated.size if room is None else room, np.int64)
+        return _pair(repeated, layout, series, chosen, index.partners, out), out
+
+    def batch(chosen: Bools) -> Ints:
+        def collect(block: Hashes) -> Ints:
+            count, out = seeds_of(block, chosen)
+            return out[:count].copy() if count <= out.size else seeds_of(block, chosen, count)[1]
+
+        seeds = np.concatenate(
+            [np.empty(0, np.int64), *run_tasks(collect, blocks, "Pairing shingles")]
+        )
+        sort_in_place(seeds)
+        return seeds
+
+    # Hashes are random, so a few blocks tell how many seeds all of them hold.
+    batches = 1
+    if entries.size * (index.partners + 1) > _SEEDS_AT_ONCE:
+        sample = blocks[::16]
+        found = sum(run_tasks(lambda block: seeds_of(block, wanted, 0)[0], sample))
+        batches += found * len(blocks) // len(sample) // _SEEDS_AT_ONCE
+    for turn in range(batches):
+        yield batch(wanted & (ranks % batches == turn))
+
+
+@inline
+def pair_at(offsets: Ints, signposts: Ids, seed: int) -> tuple[int, int, int, int]:
+    """Give a seed's two documents, and the range of numbers that all their seeds lie in."""
+    total = offsets[-1]
+    a = document_at(offsets, signposts, seed // total)
+    a_size = offsets[a + 1] - offsets[a]
+    base = offsets[a] * total
+    b = document_at(offsets, signposts, (seed - base) // a_size)
+    return a, b, base + offsets[b] * a_size, base + offsets[b + 1] * a_size
+
+
+@kernel
+def _mark_pairs(seeds: Ints, layout: Layout, chosen: Bools, later: Bools, earlier: Bools) -> None:
+    offsets, signposts = layout
+    high = 0
+    for seed in seeds:
+        if seed >= high:
+            a, b, _, high = pair_at(offsets, signposts, seed)
+            if chosen[b]:
+                later[a] = earlier[b] = True
+
+
+def _paired(index: Index, later: Bools | None, earlier: Bools) -> Bools:
+    """Mark the rows on each side of the seeds that join a `later` row to an `earlier` one."""
+    by_rank = np.zeros((2, index.rows.size), np.bool_)
+    for seeds in find_seeds(index, later):
+        _mark_pairs(seeds, index.layout, earlier[index.rows], *by_rank)
+    return by_rank if index.order is None else by_rank[:, index.order]
+
+
+def holders(index: Index, targets: Bools) -> Bools:
+    """Mark the rows whose words it takes to align the targets."""
+    return targets | _paired(index, targets, np.ones_like(targets))[1]  # type: ignore[no-any-return]
+
+
+def followers(index: Index, rows: Bools) -> Bools:
+    """Mark the rows that are paired with any of these earlier rows."""
+    return _paired(index, None, rows)[0]  # type: ignore[no-any-return]
