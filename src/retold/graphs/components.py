@@ -32,5 +32,5 @@ def _label(a: Ids, b: Ids, parents: Ids) -> None:
 def components(a: Array, b: Array, size: int) -> Ids:
     """Label each vertex with the smallest that the undirected edges a[i], b[i] connect it to."""
     parents = np.arange(size, dtype=np.int32)
-    _label(np.require(a, np.int32, "CW"), np.require(b, np.int32, "CW"), parents)
+    _label(np.require(a, np.int32, ["C", "W"]), np.require(b, np.int32, ["C", "W"]), parents)
     return parents

@@ -27,8 +27,11 @@ def _place(rows: Ids, columns: Ids, weights: Floats, cursors: Ints, graph: Graph
 
 
 def group_edges(rows: Array, columns: Array, size: int, weights: Array | None = None) -> Graph:
-    rows, columns = np.require(rows, np.int32, "CW"), np.require(columns, np.int32, "CW")
-    weights = np.empty(0) if weights is None else np.require(weights, np.float64, "CW")
+    rows, columns = (
+        np.require(rows, np.int32, ["C", "W"]),
+        np.require(columns, np.int32, ["C", "W"]),
+    )
+    weights = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
     offsets = offsets_of(np.bincount(rows, minlength=size))
     graph = Graph(offsets, np.empty_like(columns), np.empty_like(weights))
     _place(rows, columns, weights, offsets.copy(), graph)

@@ -1,22 +1,50 @@
 """Documents: a table's rows under the names that every step knows."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
 
-from retold.tables.columns import find_column, require_column
+from retold.runtime.errors import InputError, require_choice
+from retold.runtime.progress import note, warn
+from retold.tables.columns import find_column, flatten, plain_name, require_column
+from retold.tables.dates import DATE_ORDERS
+from retold.tables.header import Layout
 from retold.tables.read import Source, read_table
 from retold.tables.times import parse_times
+from retold.tables.values import as_names, as_text, count_rows, first_marked, whole_as_integers
+from retold.tables.where import matching_rows
+
+MAX_TEXT_BYTES = 250_000_000
+_USUAL_NAMES = {
+    "text": "text full_text content body message tweet post comment article sentence string "
+    "review abstract subject headline title description name",
+    "id": "id doc_id document_id article_id message_id tweet_id",
+    "time": "time timestamp datetime date created_at created_utc created published_at published "
+    "publish_date publication_date pub_date posted_at sent year",
+    "source": "user.screen_name source source.name outlet publication publisher newspaper author "
+    "account user username screen_name sender from site domain",
+    "title": "title headline subject",
+    "url": "url link permalink",
+    "links": "links",
+}
+USUAL_NAMES = {role: names.split() for role, names in _USUAL_NAMES.items()}
+
+type Roles = dict[str, str | None]
 
 
 @dataclass(frozen=True)
 class Columns:
+    """What the user said about the columns. None looks for the usual names; "" means none."""
+
     text: str | None = None
     id: str | None = None
     time: str | None = None
     source: str | None = None
     where: str | None = None
+    date_order: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,44 +53,181 @@ class Documents:
     ids: pl.Series
     texts: pl.Series
     ids_given: bool
-    _names: dict[str, str | None]
+    _roles: Roles
+    _times: Callable[[], pl.DataFrame]
 
     def __len__(self) -> int:
         return self.original.height
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        def column(role):
-            name = self._names[role]
-            if name:
-                return self.original[name].alias(role)
-            return pl.repeat(None, len(self), dtype=pl.String, eager=True).alias(role)
+        """The known columns, then the input's others. Only this reads the times."""
+        cells = flatten(self.original)
+        absent = pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        known = {"id": self.ids, "text": self.texts, **self._times().to_dict()}
+        readers = {"source": as_names, "title": as_text, "url": as_names, "links": _links}
+        for role, read in readers.items():
+            if name := self._roles[role]:
+                known[role] = read(cells[name])
+            elif role in ("source", "title"):
+                known[role] = absent
+        for column in self.original:
+            if column.name not in self._roles.values():
+                name = column.name
+                while name in known:
+                    name += "_original"
+                known[name] = column
+        return pl.DataFrame(known)
 
-        known = pl.DataFrame(
-            [
-                self.ids,
-                self.texts,
-                *parse_times(
-                    column("time") if self._names["time"] else column("time").cast(pl.Datetime)
-                ),
-                column("source"),
-                column("title"),
-            ]
+
+def _links(column: pl.Series) -> pl.Series:
+    """A cell of a text table lists links as JSON does, or between spaces, commas or bars."""
+    if column.dtype == pl.List:
+        return column.cast(pl.List(pl.String))
+    return as_text(column).str.extract_all(r"""[^\s,;|"'\[\]]+""")
+
+
+def _read_times(cells: pl.DataFrame, name: str | None, order: str | None) -> pl.DataFrame:
+    if name is None:
+        return parse_times(pl.repeat(None, cells.height, eager=True))
+    column = cells[name]
+    if (date := find_column(cells, ["date"])) not in (None, name):
+        # The date and the clock may have a column each. A sheet dates a bare clock to 1899.
+        clock = as_text(column).str.replace(r"^1899-12-3\d ", "")
+        if clock.str.contains(r"^\s*\d\d?:\d\d[^/]{0,16}$").all():
+            days = as_text(cells[date]).str.replace(r"[ T]00:00:00.*", "")
+            column = (days + " " + clock.fill_null("")).alias(date)
+    return parse_times(column, order)
+
+
+def _find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
+    roles: Roles = {}
+    scalars = cells.select(~pl.selectors.nested())
+    lists = cells.select(~pl.selectors.nested() | pl.selectors.list(~pl.selectors.nested()))
+    for role, names in USUAL_NAMES.items():
+        given = getattr(columns, role, None)
+        roles[role] = find_column(
+            cells if given else lists if role == "links" else scalars, names, given, f"--{role}"
         )
-        rest = self.original.drop(*filter(None, self._names.values()), *known.columns, strict=False)
-        return known.with_columns(rest.get_columns())
+    if roles["text"] is None:
+        others = cells.drop(*filter(None, roles.values())).select(pl.selectors.string())
+        only = cells.columns if cells.width == 1 else others.columns
+        roles["text"] = (
+            only[0] if len(only) == 1 else require_column(scalars, ["text"], None, "--text")
+        )
+    if roles["title"] == roles["text"]:
+        roles["title"] = None
+    return roles
+
+
+def _note_guesses(cells: pl.DataFrame, roles: Roles, columns: Columns, from_file: bool) -> None:
+    guesses = [
+        f"{name[:60]!r} as the {role}"
+        for role in ("text", "id", "time", "source")
+        if (name := roles[role]) and getattr(columns, role) is None and plain_name(name) != role
+    ]
+    if guesses and cells.width == 1 and from_file:
+        warn(f"The first row names the column: {guesses[0]}. A list with no header goes in a .txt.")
+    elif guesses:
+        note(f"Using the column {', '.join(guesses)}.")
+
+
+def _ids(column: pl.Series, *, from_file: bool) -> pl.Series:
+    column = whole_as_integers(column)
+    if column.dtype.is_float():
+        raise InputError(
+            f"The ids in {column.name!r} are stored as fractions or have lost digits. "
+            "Store them as text, or give --id '' to number the rows."
+        )
+    if (
+        column.dtype.is_integer()
+        and (ids := column.cast(pl.Int64, strict=False)).count() == column.count()
+    ):
+        return ids
+    return as_text(as_text(column).str.strip_chars() if from_file else column)
+
+
+def _check_ids(ids: pl.Series) -> None:
+    if ids.n_unique() < ids.len():
+        repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
+        some = ", ".join(repr(str(id)[:60]) for id in repeated.head(5))
+        more = f" and {repeated.len() - 5:,} more" if repeated.len() > 5 else ""
+        raise InputError(
+            f"Column {ids.name!r} repeats the ids {some}{more}. Name a column of unique ids "
+            "with --id, or give --id '' to number the rows."
+        )
+
+
+def _rows_with_ids(ids: pl.Series, texts: pl.Series, chosen: pl.Series) -> pl.Series:
+    """Leave out spacer rows, which have neither an id nor a text."""
+    if not ids.has_nulls():
+        return chosen
+    nameless = ids.is_null() & chosen
+    if (lost := nameless & texts.str.contains(r"\S")).any():
+        raise InputError(
+            f"Column {ids.name!r} has no id for {first_marked(texts, lost)}. Fill it in, or give "
+            "--id '' to number the rows."
+        )
+    if nameless.any():
+        note(f"Left out {count_rows(int(nameless.sum()))} with neither an id nor a text.")
+    return chosen & ~nameless
+
+
+def _check_texts(texts: pl.Series) -> None:
+    if (too_long := texts.str.len_bytes() > MAX_TEXT_BYTES).any():
+        raise InputError(
+            f"The text {first_marked(texts.str.head(60), too_long)} is over "
+            f"{MAX_TEXT_BYTES // 10**6} MB. Split it into several rows."
+        )
+    if not texts.count():
+        raise InputError(f"Column {texts.name!r} is empty. Name the text column with --text.")
 
 
 def read_documents(
-    data: Source, columns: Columns = Columns(), *, repeated_ids: bool = False
+    data: Source, columns: Columns | None = None, *, repeated_ids: bool = False
 ) -> Documents:
-    frame = read_table(data)
-    names = {"text": require_column(frame, ["text"], columns.text, "--text")}
-    for role in ("id", "time", "source", "title"):
-        names[role] = find_column(frame, [role], getattr(columns, role, None), f"--{role}")
-    ids = frame[names["id"]] if names["id"] else pl.int_range(frame.height, eager=True)
-    if columns.where:
-        keep = frame.select(pl.sql_expr(columns.where)).to_series()
-        frame, ids = frame.filter(keep), ids.filter(keep)
-    texts = frame[names["text"]].alias("text").replace("", None)
-    return Documents(frame, ids.alias("id"), texts, bool(names["id"]), names)
+    columns = columns or Columns()
+    if columns.date_order is not None:
+        require_choice("date order", columns.date_order, DATE_ORDERS)
+    given = filter(None, [columns.text, columns.id, columns.time, columns.source])
+    frame = read_table(
+        data, Layout([*given, *(n for names in USUAL_NAMES.values() for n in names)])
+    )
+    from_file = isinstance(data, str | os.PathLike)
+    if frame.is_empty():
+        raise InputError(
+            f"{data if from_file else 'The input'} has no rows. Give at least one text."
+        )
+    cells = flatten(frame)
+    roles = _find_roles(cells, columns)
+    _note_guesses(cells, roles, columns, from_file)
+    texts = as_text(cells[str(roles["text"])])
+    _check_texts(texts)
+    id_name = roles["id"]
+    ids = (
+        _ids(cells[id_name], from_file=from_file)
+        if id_name
+        else pl.int_range(frame.height, eager=True)
+    )
+
+    # Rows that --where leaves out still show the order of day and month, and the precision.
+    times = cache(lambda: _read_times(cells, roles["time"], columns.date_order))
+    chosen = pl.repeat(True, frame.height, eager=True)
+    if columns.where is not None:
+        named = frame if id_name or find_column(frame, ["id"]) else frame.with_columns(id=ids)
+        chosen = matching_rows(named.with_columns(cells.get_columns()), columns.where, roles, times)
+        if not chosen.any():
+            raise InputError(f"None of the {count_rows(frame.height)} meets --where. Loosen it.")
+    chosen = _rows_with_ids(ids, texts, chosen)
+    if not chosen.all():
+        frame, ids, texts = frame.filter(chosen), ids.filter(chosen), texts.filter(chosen)
+    if id_name and not repeated_ids:
+        _check_ids(ids)
+    return Documents(
+        frame,
+        ids.alias("id"),
+        texts.alias("text"),
+        bool(id_name),
+        roles,
+        lambda: times().filter(chosen),
+    )

@@ -1,44 +1,114 @@
 """Any file, frame or list as one Polars frame."""
 
-import gzip
 import os
+import re
 from collections.abc import Iterable
-from compression import zstd
 from pathlib import Path
 from typing import Any, Protocol
 
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.tables.content import STANDARD_INPUT, as_utf8, read_content, split_suffix
+from retold.tables.delimited import has_header, read_delimited
+from retold.tables.frames import as_frame
+from retold.tables.header import Layout, drop_blank_end
+from retold.tables.records import read_json
 
 
 class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-type Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream | Iterable[Any]
+type Source = str | os.PathLike[str] | pl.LazyFrame | ArrowStream | Iterable[Any]
+
+_FORMATS = {
+    **dict.fromkeys([".txt", ".text", ".log", ".dat", ".edges", ".edgelist"], "lines"),
+    ".csv": "csv",
+    **dict.fromkeys([".tsv", ".tab"], "tsv"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".arrow", ".feather", ".ipc"], "arrow"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
+}
+_SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"PK\x03\x04": "workbook"}
+_LOOKS_LIKE_JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"])')
+_NUMBERED_EDGE = re.compile(rb"^[ \t]*\d+[ \t,;]+\d+\b", re.MULTILINE)
 
 
-def read_table(data: Source) -> pl.DataFrame:
-    if isinstance(data, pl.DataFrame):
-        return data
-    if not isinstance(data, str | os.PathLike):
-        if isinstance(data, list) and not (data and isinstance(data[0], dict)):
-            return pl.DataFrame({"text": data})
-        return pl.DataFrame(data)
-    path = Path(data)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    content = path.read_bytes()
-    if path.suffix in (".gz", ".zst"):
-        content = (gzip if path.suffix == ".gz" else zstd).decompress(content)
-        path = path.with_suffix("")
-    match path.suffix:
-        case ".parquet":
+def _read_lines(content: bytes) -> pl.DataFrame:
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Polars takes a start such as "x^" for compressed data, so it gets a line of our own first.
+    if content.startswith(b"x"):
+        return drop_blank_end(pl.read_lines(b"\n" + content, name="text").slice(1))
+    return drop_blank_end(pl.read_lines(content, name="text"))
+
+
+def _drop_comments(content: bytes) -> bytes:
+    """Lines that start with # or %. Where nodes are names, #tag is a node, and "# tag" is not."""
+    if b"#" not in content and b"%" not in content:
+        return content
+    mark = rb"[#%]" if _NUMBERED_EDGE.search(content, 0, 2**14) else rb"[#%]+(?![\w\x80-\xff])"
+    return re.sub(rb"\n" + mark + rb"[^\r\n]*", b"", b"\n" + content)[1:]
+
+
+def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame:
+    if not re.search(rb"\S", content):
+        return pl.DataFrame()
+    if kind == "json" or (kind is None and _LOOKS_LIKE_JSON.match(content)):
+        return read_json(content, layout)
+    if layout.edges:
+        content = _drop_comments(content)
+    elif kind in ("lines", None) and not has_header(content, layout):
+        return _read_lines(content)
+    return read_delimited(content, layout, "," if kind == "csv" else "\t")
+
+
+def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
+    suffix, compression = split_suffix(path)
+    if suffix and suffix not in _FORMATS:
+        raise InputError(
+            f"The extension {suffix} is not a known format. Use one of .txt, .csv, .tsv, .jsonl, "
+            ".json, .parquet, .arrow and .xlsx."
+        )
+    kind = _FORMATS.get(suffix)
+    if kind == "parquet" and not compression:
+        return pl.read_parquet(path.absolute(), glob=False)
+    content = read_content(path)
+    kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), kind)
+    match kind:
+        case "parquet":
             return pl.read_parquet(content)
-        case ".jsonl":
-            return pl.read_ndjson(content, infer_schema_length=None)
-        case ".txt":
-            return pl.read_lines(content, name="text")
-    separator = "\t" if path.suffix == ".tsv" else ","
-    return pl.read_csv(content, infer_schema=False, separator=separator)
+        case "arrow":
+            return (pl.read_ipc if content.startswith(b"ARROW1") else pl.read_ipc_stream)(content)
+        case "workbook":
+            from retold.tables.workbook import read_workbook
+
+            return read_workbook(content, layout)
+    content = as_utf8(content)  # Rebound, so that the undecoded bytes are freed.
+    return _read_text(content, kind, layout)
+
+
+def read_table(data: Source, layout: Layout | None = None) -> pl.DataFrame:
+    """The input's own columns. Cells of a text table are strings, and null where empty."""
+    if not isinstance(data, str | os.PathLike):
+        return as_frame(data)
+    path = Path(data)
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    if path != STANDARD_INPUT and not path.exists():
+        raise InputError(f"There is no file {name[:200]!r}. Check the path.")
+    if path.is_dir():
+        raise InputError(f"{name} is a folder. Name a file in it.")
+    try:
+        return _read_file(path, layout or Layout())
+    except InputError as error:
+        raise InputError(f"Cannot read {name}. {error}") from None
+    except UnicodeError:
+        raise InputError(f"Cannot read {name} as text. Save it as UTF-8.") from None
+    except (OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        raise InputError(
+            f"Cannot read {name} ({cause}). Check that it is whole, readable, and what its "
+            "extension says."
+        ) from None

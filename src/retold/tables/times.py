@@ -2,6 +2,11 @@
 
 import polars as pl
 
+from retold.runtime.errors import InputError
+from retold.runtime.progress import note, warn
+from retold.tables.dates import COMPACT, parse_written
+from retold.tables.values import as_text, count_rows, first_marked
+
 TIME = pl.Datetime("us", "UTC")
 _WIDTHS = {
     "year": "1y",
@@ -12,13 +17,18 @@ _WIDTHS = {
     "millisecond": "1ms",
     "microsecond": "1us",
 }
+_NAIVE = pl.Datetime("us")
+_SERIAL_OF_1970 = 25569
+# Past this share of unreadable times, the column is misunderstood, not just dirty.
+_TOLERATED = 0.1
+# Midnights are padding if they outnumber the commonest other time of day by this much.
+_PADDING_RATIO = 4
 
 
 def time_end(time: str = "time", precision: str = "time_precision") -> pl.Expr:
     """The exclusive end of each interval. A precedes B only if A's end is at most B's time."""
-    return pl.coalesce(
-        pl.when(pl.col(precision) == name).then(pl.col(time).dt.offset_by(width))
-        for name, width in _WIDTHS.items()
+    return pl.col(time).dt.offset_by(
+        pl.col(precision).replace_strict(_WIDTHS, default=None, return_dtype=pl.String)
     )
 
 
@@ -26,17 +36,117 @@ def format_time(time: str = "time", precision: str = "time_precision") -> pl.Exp
     """Each time as text, with no more digits than are known."""
     lengths = dict(zip(_WIDTHS, (4, 7, 10, 16, 19, 23, 26), strict=True))
     length = pl.col(precision).replace_strict(lengths, default=19, return_dtype=pl.UInt8)
-    return pl.col(time).dt.strftime("%Y-%m-%d %H:%M:%S%.6f").str.head(length)
-
-
-def parse_times(values: pl.Series) -> pl.DataFrame:
-    if values.dtype == pl.String:
-        values = values.str.to_datetime(time_unit="us", time_zone="UTC")
-    time = values.cast(TIME).alias("time")
-    precision = "second"
-    for name in ("minute", "day"):
-        if (time.dt.truncate(_WIDTHS[name]) == time).all():
-            precision = name
-    return time.to_frame().with_columns(
-        time_precision=pl.when(pl.col("time").is_not_null()).then(pl.lit(precision))
+    # A day that starts at a local midnight is named for the UTC day that it mostly covers.
+    shown = (
+        pl.when(pl.col(precision) == "day").then(pl.col(time).dt.offset_by("12h")).otherwise(time)
     )
+    return shown.dt.strftime("%Y-%m-%d %H:%M:%S%.6f").str.head(length).alias(time)
+
+
+def _from_instants(times: pl.Series) -> pl.DataFrame:
+    return pl.select(
+        local=times.dt.replace_time_zone(None).cast(_NAIVE),
+        utc=times.dt.epoch("us").cast(_NAIVE),
+        precision=pl.lit(None, pl.String),
+    )
+
+
+def _from_counts(numbers: pl.Series) -> pl.DataFrame:
+    """Spreadsheet day numbers, or seconds to nanoseconds since 1970, told apart by size."""
+    if numbers.is_between(3000, 80_000).all():
+        note(f"Read the numbers in {numbers.name!r} as spreadsheet dates.")
+        micros = ((numbers - _SERIAL_OF_1970) * 86_400).round() * 1e6
+    else:
+        size = numbers.abs()
+        scale = (
+            pl.when(size < 1e11)
+            .then(1e6)
+            .when(size < 1e14)
+            .then(1e3)
+            .when(size < 1e17)
+            .then(1.0)
+            .otherwise(1e-3)
+        )
+        # Among recent times, 0 stands for none. Taken as 1970, it would be first with everything.
+        known = (numbers != 0) | (not (size > 1e8).any())
+        micros = pl.select(pl.when(known & (size < 1e19)).then(scale * numbers)).to_series()
+    return _from_instants(micros.round().cast(pl.Int64, strict=False).cast(_NAIVE))
+
+
+def _from_text(text: pl.Series, order: str | None) -> pl.DataFrame:
+    numbers = text.cast(pl.Float64, strict=False).fill_nan(None)
+    small = numbers.filter(numbers.abs() < 1e5)
+    is_year = (numbers == numbers.floor()) & numbers.is_between(1, 2999)
+    if is_year.sum() == small.len() > 0:
+        text = (
+            numbers.cast(pl.Int64, strict=False)
+            .cast(pl.String)
+            .str.zfill(4)
+            .zip_with(is_year.fill_null(False), text)
+        )
+        numbers = numbers.set(is_year, None)
+    counted = numbers.is_not_null()
+    digits = text.filter(counted)
+    if digits.str.contains(r"^[12]\d{3}(0[1-9]|1[0-2])$").all():
+        text = text.str.replace(r"^(\d{4})(\d\d)$", "$1-$2")
+    if digits.str.contains(rf"{COMPACT}|^[12]\d{{3}}(0[1-9]|1[0-2])$").all():
+        return parse_written(text, order)
+    written, counts = parse_written(text.set(counted, None), order), _from_counts(numbers)
+    return pl.DataFrame([a.zip_with(counted, b) for a, b in zip(counts, written, strict=True)])
+
+
+def _at_start_of(unit: str, column: str = "utc") -> pl.Expr:
+    return pl.col(column).dt.truncate(_WIDTHS[unit]) == pl.col(column)
+
+
+def _with_precision(times: pl.DataFrame) -> pl.DataFrame:
+    """Exports pad a date to midnight and a minute to :00, so the column shows what is known."""
+    stated = pl.col("precision")
+    timed = pl.col("utc").is_not_null() & (stated.is_null() | (stated == "minute"))
+    midnight = timed & (_at_start_of("day") | _at_start_of("day", "local"))
+    midnights = times.filter(midnight)["utc"].n_unique()
+    others = times.filter(timed & ~midnight)["utc"].unique().dt.time().unique_counts()
+    padded = bool((others * _PADDING_RATIO < midnights).all())
+    if padded and others.len():
+        note("Times at exactly midnight are too many to be chance, so they count as whole days.")
+    finest = next(
+        unit
+        for unit in ("minute", "second", "millisecond", "microsecond")
+        if times.select(_at_start_of(unit).all()).item()
+    )
+    return times.select(
+        time=pl.col("utc").dt.replace_time_zone("UTC"),
+        time_precision=pl.when(midnight & padded)
+        .then(pl.lit("day"))
+        .when(pl.col("utc").is_not_null())
+        .then(stated.fill_null(finest)),
+    )
+
+
+def _report_unread(text: pl.Series, unread: pl.Series) -> None:
+    if not unread.any():
+        return
+    # A word such as "unknown" plainly says that there is no time.
+    failed = unread & text.str.contains(r"\d").fill_null(False)
+    if failed.sum() > _TOLERATED * text.count():
+        raise InputError(
+            f"Column {text.name!r} has {first_marked(text, failed)}, which is not a known form of "
+            "time. Write it like 2024-01-31 14:05, name another column with --time, or give "
+            "--time '' to do without."
+        )
+    warn(
+        f"Column {text.name!r} has no readable time in {count_rows(int(unread.sum()))}, such as "
+        f"{first_marked(text, unread)}. They count as undated."
+    )
+
+
+def parse_times(values: pl.Series, order: str | None = None) -> pl.DataFrame:
+    """Columns time and time_precision. A time without a zone is taken as UTC."""
+    if values.dtype in (pl.Date, pl.Null):
+        values = values.cast(_NAIVE)
+    if values.dtype == pl.Datetime:
+        return _with_precision(_from_instants(values))
+    text = as_text(as_text(values).str.strip_chars())
+    times = _from_text(text, order)
+    _report_unread(text, text.is_not_null() & times["utc"].is_null())
+    return _with_precision(times)

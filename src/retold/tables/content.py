@@ -1,0 +1,66 @@
+"""A file's bytes: read, unpacked, and turned into UTF-8."""
+
+import bz2
+import gzip
+import lzma
+import sys
+import zlib
+from collections.abc import Callable
+from compression import zstd
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from retold.runtime.errors import InputError
+from retold.runtime.progress import warn
+
+STANDARD_INPUT = Path("-")
+MAX_UNPACKED_BYTES = 4 * 2**30
+COMPRESSIONS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".zst": zstd.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_BLOCK = 2**22
+
+
+def split_suffix(path: Path) -> tuple[str, str]:
+    """The extensions that name the format and the compression. Either may be empty."""
+    last = path.suffix.lower()
+    return (Path(path.stem).suffix.lower(), last) if last in COMPRESSIONS else (last, "")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"It unpacks to over {MAX_UNPACKED_BYTES / 2**30:g} GB. Unpack it first, or split it."
+        )
+
+
+def read_content(path: Path) -> bytes:
+    if path == STANDARD_INPUT:
+        return sys.stdin.buffer.read()
+    if not (compression := split_suffix(path)[1]):
+        return path.read_bytes()
+    blocks, size = [], 0
+    with COMPRESSIONS[compression](path) as file:
+        try:
+            while block := file.read(_BLOCK):
+                check_unpacked_size(size := size + len(block))
+                blocks.append(block)
+        except OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError:
+            raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
+    return b"".join(blocks)
+
+
+def as_utf8(content: bytes) -> bytes:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    if (encoding := found["encoding"]) in ("utf-8", None):
+        return content
+    text = content.decode(encoding)
+    if encoding == "Windows-1252" and not text.isascii():
+        warn("The input is not UTF-8, so it was read as Windows-1252 (Western European).")
+    return text.encode()

@@ -1,0 +1,125 @@
+"""Where a table starts, among the titles and notes that people put above it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from retold.runtime.progress import note, warn
+from retold.tables.columns import plain_name
+
+type Row = Sequence[str]
+
+# A header stands within this many rows of the top. So many more show what the data looks like.
+TOP_ROWS = 30
+SAMPLE_ROWS = 1000
+_NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the caller expects of a table."""
+
+    names: Sequence[str] = ()
+    # An edge list may have comments, spaces between its cells, and no header.
+    edges: bool = False
+    header: bool | None = None
+
+    @cached_property
+    def _plain_names(self) -> set[str]:
+        return set(map(plain_name, self.names))
+
+    def known(self, row: Row) -> int:
+        """How many of the expected names stand in this row."""
+        return len(self._plain_names.intersection(plain_name(cell[:100]) for cell in row))
+
+
+class Header(NamedTuple):
+    row: int
+    # The table's first row. If it is not a header, it is data.
+    cells: Row
+    present: bool
+
+    @property
+    def first_data_row(self) -> int:
+        return self.row + self.present
+
+
+def filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _first_row(rows: Sequence[Row], layout: Layout) -> int:
+    counts = [filled(row) for row in rows]
+    usual = Counter(filter(None, reversed(counts))).most_common(1)[0][0]
+    first_full = next(at for at, count in enumerate(counts) if count >= usual)
+
+    def evidence(at: int) -> int:
+        # Among the data, one cell may equal a column's name by chance.
+        known = layout.known(rows[at])
+        return known if known > 1 or at <= first_full or counts[at - 1] == 0 else 0
+
+    best = max(range(min(len(rows), TOP_ROWS)), key=evidence)
+    if evidence(best):
+        return best
+    return next(at for at, count in enumerate(counts) if count > usual / 2)
+
+
+def _names_its_columns(first: Row, rest: Sequence[Row], layout: Layout) -> bool:
+    """Tell an edge list's header from its first edge."""
+    if layout.known(first) > 1:
+        return True
+    rest = [row for row in rest if filled(row) > 1]
+    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in first]
+    for at, cell in enumerate(first):
+        below = [row[at] for row in rest if at < len(row) and row[at].strip()]
+        if cell.strip() and not numeric[at] and below and all(map(_NUMBER.fullmatch, below)):
+            return True
+    nodes = {cell.strip() for row in rest for cell in row[:2]}
+    if any(numeric) or not rest or any(cell.strip() in nodes for cell in first[:2]):
+        return False
+    present = layout.known(first) > 0
+    taken, option = ("a header", "--no-header") if present else ("an edge", "--header")
+    warn(f"The first row ({', '.join(first)[:80]}) was read as {taken}. If not, give {option}.")
+    return present
+
+
+def find_header(rows: Sequence[Row], layout: Layout) -> Header:
+    """Rows are the top of the file, and at least one of them is not blank."""
+    at = _first_row(rows, layout)
+    present = layout.header
+    if present is None:
+        present = not layout.edges or _names_its_columns(rows[at], rows[at + 1 :], layout)
+    return Header(at, rows[at], present)
+
+
+def note_skipped(rows: Sequence[Row], header: Header) -> None:
+    if above := [" ".join(row).strip() for row in rows[: header.row] if filled(row)]:
+        note(f"Skipped what stands above the table: {' / '.join(above)[:100]!r}.")
+
+
+def name_columns(cells: pl.DataFrame, header: Header) -> pl.DataFrame:
+    """Give each column a name of its own, and drop the empty margins of a sheet."""
+    names = [cell.strip() for cell in header.cells] if header.present else []
+    names += [""] * (cells.width - len(names))
+    columns: dict[str, pl.Series] = {}
+    for position, (name, column) in enumerate(zip(names, cells, strict=False), 1):
+        if name or column.count():
+            name = name or f"column_{position}"
+            while name in columns:
+                name += f"_{position}"
+            columns[name] = column
+    return drop_blank_end(pl.DataFrame(columns))
+
+
+def drop_blank_end(frame: pl.DataFrame) -> pl.DataFrame:
+    """Blank rows after the last filled one hold no place for anything."""
+    is_filled = pl.any_horizontal(pl.all().cast(pl.String).str.contains(r"\S"))
+    if frame.is_empty() or frame.tail(1).select(is_filled).item():
+        return frame
+    last = frame.select(is_filled.arg_true().last()).item()
+    return frame.head(0 if last is None else last + 1)
