@@ -1,0 +1,1 @@
+"""Sentences that say the same thing in other words."""

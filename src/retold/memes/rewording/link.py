@@ -1,0 +1,154 @@
+"""Link each sentence to the earlier ones that it repeats or rewords."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from retold.memes.rewording.options import Rewording as Rewording
+from retold.memes.rewording.rarity import UNITS_PER_NAT, Counts, count_terms, load_counts, weigh
+from retold.memes.rewording.semantic import SentenceModel
+from retold.memes.rewording.shortlist import FEWEST_SHARED, shortlist
+from retold.memes.rewording.terms import Block, read_blocks
+from retold.memes.rewording.translation import learn_table, translated_weight
+from retold.memes.rewording.verdict import LEAST_SHARED, is_convincing
+from retold.runtime.arrays import Rows, offsets_of
+from retold.runtime.threads import run_tasks
+
+type Statistics = dict[str, pl.DataFrame]
+
+
+class Stored(NamedTuple):
+    """What earlier batches left, and a function that gives the texts of some of their rows."""
+
+    statistics: Statistics
+    index: pl.DataFrame | None = None
+    fetch: Callable[[pl.Series], pl.Series] | None = None
+
+
+class Batch(NamedTuple):
+    """A batch's links, its part of the sentence index, and the statistics that were used."""
+
+    links: pl.DataFrame
+    index: pl.DataFrame
+    statistics: Statistics
+
+
+def link_batch(
+    options: Rewording,
+    texts: pl.Series,
+    *,
+    passages: pl.DataFrame | None = None,
+    first_row: int = 0,
+    stored: Stored | None = None,
+) -> Batch:
+    """Link the sentences of texts, which are the rows from first_row on, to those of earlier rows.
+
+    Without `stored`, statistics are learned from these texts and their aligned `passages`. Given
+    the same statistics, rows get the same links in one batch as in several.
+    """
+    model = SentenceModel(options.model) if options.measure == "semantic" else None
+    blocks = read_blocks(texts, first_row)
+    if stored is None:
+        stored = Stored(_count(blocks))
+        if options.measure == "translation":
+            stored.statistics["translations"] = learn_table(texts, passages)
+    sentences = _weigh_all(blocks, load_counts(stored.statistics), options.measure == "overlap")
+    old = sentences.clear() if stored.index is None else stored.index
+
+    # Only the first sentence with a wording enters the index. The others link straight to it.
+    digests = sentences["digest"]
+    known = old["digest"].filter(old["digest"].is_in(digests.implode()))
+    fresh = digests.is_first_distinct() & ~digests.is_in(known.implode())
+    copies = sentences.drop("terms").filter(~fresh)
+    index = pl.concat([old, sentences.filter(fresh)], rechunk=True)
+    del sentences
+    terms = Rows(
+        offsets_of(index["terms"].list.len().to_numpy()), index["terms"].explode().to_numpy()
+    )
+    places = index.drop("terms")
+
+    pairs = shortlist(terms, places["document"].to_numpy(), len(old))
+    shared = pl.col("shared")
+    if options.measure == "translation":
+        ends = (pairs[name].to_numpy() for name in ("sentence", "earlier"))
+        shared += pl.Series(translated_weight(terms, *ends, stored.statistics["translations"]))
+    pairs = pairs.with_columns(shared).with_columns(score=(2 * pl.col("shared") / pl.col("total")))
+    if model is not None:
+        pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
+    pairs = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
+    reworded = pairs.filter(is_convincing(options.least_similarity))
+    repeated = copies.join(_as_earlier(places), left_on="digest", right_on="b_digest").filter(
+        pl.col("document") != pl.col("b_document")
+    )
+    links = pl.concat(map(_as_links, (reworded, repeated.with_columns(score=1.0))))
+    return Batch(links.sort("a", "a_start", "b", "b_start"), index[len(old) :], stored.statistics)
+
+
+def _count(blocks: list[Block]) -> Statistics:
+    """Count each wording once, so that a sentence does not become common by being copied."""
+    fresh = pl.concat(block.sentences["digest"] for block in blocks).is_first_distinct()
+    ends = np.cumsum([len(block.sentences) for block in blocks[:-1]], dtype=int)
+    wanted = np.split(fresh.to_numpy(), ends)
+    return count_terms([(block.terms, rows) for block, rows in zip(blocks, wanted, strict=True)])
+
+
+def _weigh_all(blocks: list[Block], counts: Counts, even: bool) -> pl.DataFrame:
+    """Empty `blocks` into one frame of the sentences that say enough to be matched."""
+    pending = dict(enumerate(blocks))
+    blocks.clear()
+
+    def weigh_block(number: int) -> pl.DataFrame:
+        sentences, terms = pending.pop(number)
+        offsets, values = weigh(terms, counts, even=even)
+        sizes, weights = np.diff(offsets), np.diff(offsets_of(values & 255)[offsets])
+        kept = (sizes >= FEWEST_SHARED) & (weights >= LEAST_SHARED * UNITS_PER_NAT)
+        lists = pl.Series("terms", pa.LargeListArray.from_arrays(offsets, values))
+        return sentences.with_columns(lists).filter(kept)
+
+    return pl.concat(run_tasks(weigh_block, list(pending), "Weighing words"), rechunk=False)
+
+
+def _reader(texts: pl.Series, first_row: int, stored: Stored) -> Callable[[pl.Series], pl.Series]:
+    def read(rows: pl.Series) -> pl.Series:
+        """Give the texts of ascending rows."""
+        new = texts.gather(rows.filter(rows >= first_row) - first_row)
+        old = rows.filter(rows < first_row)
+        return pl.concat([stored.fetch(old), new]) if stored.fetch and len(old) else new
+
+    return read
+
+
+def _score_meaning(
+    model: SentenceModel,
+    pairs: pl.DataFrame,
+    places: pl.DataFrame,
+    read: Callable[[pl.Series], pl.Series],
+) -> pl.DataFrame:
+    """Embed only the sentences of pairs that share enough to be linked."""
+    pairs = pairs.filter(pl.col("shared") >= LEAST_SHARED * UNITS_PER_NAT)
+    wanted, ends = np.unique(pairs.select("sentence", "earlier").to_numpy(), return_inverse=True)
+    spans = places[wanted]
+    rows = spans["document"].unique(maintain_order=True)
+    texts = read(rows).gather(spans["document"].rle_id())
+    sentences = texts.str.slice(spans["start"], spans["end"] - spans["start"])
+    return pairs.with_columns(score=model.similarities(sentences, ends[:, 0], ends[:, 1]))
+
+
+def _as_earlier(places: pl.DataFrame) -> pl.DataFrame:
+    return places.select(pl.all().name.prefix("b_"))
+
+
+def _as_links(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pairs.select(
+        a="document",
+        a_start="start",
+        a_end="end",
+        b="b_document",
+        b_start="b_start",
+        b_end="b_end",
+        words=pl.min_horizontal("words", "b_words"),
+        score=pl.col("score").clip(upper_bound=1),
+    )

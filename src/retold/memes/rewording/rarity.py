@@ -1,0 +1,148 @@
+"""How much it says that two sentences share a term."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from retold.memes.rewording.terms import LONG_WORD, UNSPACED_TERM
+from retold.runtime.arrays import Array, Bools, Rows
+from retold.runtime.jit import bare_kernel, inline
+
+UNITS_PER_NAT = 16
+_HEAVIEST_NATS = 9.0
+_EVEN_NATS = 3.0
+# A phrase that spreads becomes predictable by spreading, so its words keep this share of their IDF.
+_LEAST_SHARE = 0.3
+# A pair of words seen only this often may be the very match that is being judged.
+_FREE_PAIRS = 2
+# Only scripts without spaces reach this, and then the rarest terms stand for the sentence.
+MOST_TERMS = 128
+
+# A small corpus cannot tell "the" from "lipstick", but short words are common in any language.
+# So every count starts as if so many sentences had been read, at these rates for each shape.
+_PRIOR_SENTENCES = 1000.0
+_PRIOR_RATES = np.array([0, 0.2, 0.15, 0.05, 0.01, 0.002, 0.001, 0.0005, 0.001, 0.001, 0.001])
+
+
+class Counts(NamedTuple):
+    """Hashed counts of terms and of neighbouring terms. Both sizes are powers of two."""
+
+    terms: Array
+    pairs: Array
+    sentences: int
+
+
+@inline
+def _pair_slot(before: np.uint64, stem: np.uint64, size: int) -> np.uint64:
+    key = ((before << np.uint64(24)) | stem) * np.uint64(0x9E3779B97F4A7C15)
+    return (key >> np.uint64(32)) & np.uint64(size - 1)
+
+
+@bare_kernel
+def _count(rows: Rows, wanted: Bools, terms: Array, pairs: Array) -> None:
+    offsets, values = rows
+    for row in range(wanted.size):
+        if wanted[row]:
+            before = np.uint64(0)
+            for at in range(offsets[row], offsets[row + 1]):
+                stem = np.uint64(values[np.uint64(at)] >> 8)
+                terms[stem & np.uint64(terms.size - 1)] += 1
+                slot = _pair_slot(before, stem, pairs.size)
+                pairs[slot] = min(pairs[slot] + 1, 0xFFFF)
+                before = stem
+
+
+def _empty_counts(words: int, sentences: int) -> Counts:
+    bits = max(words.bit_length(), 18)
+    terms = np.zeros(1 << min(max(bits - 3, 18), 24), np.uint32)
+    return Counts(terms, np.zeros(1 << min(bits - 1, 26), np.uint16), sentences)
+
+
+def count_terms(blocks: Sequence[tuple[Rows, Bools]]) -> dict[str, pl.DataFrame]:
+    """Count in the wanted rows of each block, and give the counts as frames to keep."""
+    totals = {
+        "words": sum(rows.values.size for rows, _ in blocks),
+        "sentences": sum(int(wanted.sum()) for _, wanted in blocks),
+    }
+    counts = _empty_counts(**totals)
+    for rows, wanted in blocks:
+        _count(rows, wanted, counts.terms, counts.pairs)
+
+    def above(table: Array, least: int) -> pl.DataFrame:
+        slots = np.flatnonzero(table > least)
+        return pl.DataFrame({"slot": slots.astype(np.uint32), "count": table[slots]})
+
+    return {
+        "totals": pl.DataFrame([totals]),
+        "terms": above(counts.terms, 0),
+        "pairs": above(counts.pairs, _FREE_PAIRS),
+    }
+
+
+def load_counts(frames: dict[str, pl.DataFrame]) -> Counts:
+    counts = _empty_counts(**frames["totals"].row(0, named=True))
+    for table, frame in ((counts.terms, frames["terms"]), (counts.pairs, frames["pairs"])):
+        table[frame["slot"].to_numpy()] = frame["count"].to_numpy()
+    return counts
+
+
+@inline
+def _nats(shape: int, count: int, after: float, sentences: int) -> float:
+    """A term's IDF, less what the term before it gives away: it follows that at the rate `after`."""
+    rate = (count + _PRIOR_SENTENCES * _PRIOR_RATES[shape]) / (sentences + _PRIOR_SENTENCES)
+    nats = -np.log(np.float32(rate))
+    if after > 0:
+        nats = max(-np.log(np.float32(rate + after)), _LEAST_SHARE * nats)
+    return min(max(nats, 0.0), _HEAVIEST_NATS)  # type: ignore[no-any-return]
+
+
+@bare_kernel
+def _weigh(rows: Rows, counts: Counts, even: bool, keys: Array, ranked: Array, out: Rows) -> int:
+    offsets, values = rows
+    terms, pairs, sentences = counts
+    ends, weighed = out
+    used = 0
+    for row in range(offsets.size - 1):
+        before, count_before = np.uint64(0), sentences
+        first, size = offsets[row], offsets[row + 1] - offsets[row]
+        for step in range(size):
+            term = np.int64(values[np.uint64(first + step)])
+            stem, shape = np.uint64(term >> 8), term & 255
+            count = np.int64(terms[stem & np.uint64(terms.size - 1)])
+            together = np.int64(pairs[_pair_slot(before, stem, pairs.size)]) - _FREE_PAIRS
+            after = together / (count_before + 5)
+            nats = _EVEN_NATS if even else _nats(shape, count, after, sentences)
+            if shape > LONG_WORD:
+                nats *= (shape - LONG_WORD) / UNSPACED_TERM
+            before, count_before = stem, count
+            # A term that stands once in the corpus can lead to no other sentence, so it goes last.
+            order = 0x7FFFFFFF if count == 1 else min(count, 0x7FFFFFFE)
+            keys[np.uint64(step)] = order << 32 | term - shape | int(nats * UNITS_PER_NAT + 0.5)
+
+        # Counting the smaller keys sorts a short row without a branch. Repeats leave gaps of zero.
+        for step in range(size):
+            ranked[np.uint64(step)] = 0
+        for step in range(size):
+            key, rank = keys[np.uint64(step)], 0
+            for at in range(size):
+                rank += keys[np.uint64(at)] < key
+            ranked[np.uint64(rank)] = key
+        last = -1
+        for step in range(size):
+            key = ranked[np.uint64(step)]
+            if key & 255 and used - ends[row] < MOST_TERMS:
+                used -= key >> 8 == last  # A repeated term keeps its greatest weight.
+                weighed[np.uint64(used)] = key & 0xFFFFFFFF
+                used, last = used + 1, key >> 8
+        ends[row + 1] = used
+    return used
+
+
+def weigh(rows: Rows, counts: Counts, *, even: bool) -> Rows:
+    """Give each row's distinct terms with their weights, rarest first. `even` weighs all alike."""
+    out = Rows(np.zeros_like(rows.offsets), np.empty_like(rows.values))
+    keys, ranked = np.empty((2, np.diff(rows.offsets).max(initial=0)), np.int64)
+    used = _weigh(rows, counts, even, keys, ranked, out)
+    return Rows(out.offsets, out.values[:used])

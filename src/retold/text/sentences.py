@@ -1,0 +1,174 @@
+"""Cut texts into sentences, by reading what stands between their words."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from retold.runtime.arrays import Array, Bools, Ids, Ints
+from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.threads import run_tasks
+from retold.text.characters import code_points
+from retold.text.scanner import WORD, weight
+from retold.text.words import Words
+
+# Text without punctuation is cut into pieces of this many words.
+LONGEST_SENTENCE = 100
+_BLOCK_WORDS = 1 << 15
+# A line of about this width was wrapped, so its end says nothing.
+_NARROWEST_WRAP, _WIDEST_WRAP = 36, 100
+# Thai ends a clause or a sentence with a space, and no mark.
+_SHORTEST_THAI_SENTENCE = 10 * WORD
+
+_OTHER, _LOWER, _UPPER, _DIGIT, _SPACE, _NEWLINE, _DOT, _CRY, _STOP, _COMMA, _QUOTE = range(11)
+
+_ABBREVIATIONS = """Adm Apr Assn Aug Ave Blvd Brig Bros Calif Capt Co Col Colo Conn Corp Cpl Dec
+    Dept Dr Feb Fig Fla Fr Ft Ga Gen Gov Hon Hr Inc Jan Jr Ky Lt Ltd Maj Md Messrs Mich Minn Mlle
+    Mme Mr Mrs Ms Mt No Nos Nov Nr Oct Pa Pres Prof Pvt Rep Reps Res Rev Sec Sen Sens Sep Sept Sgt
+    Sr Sra St Tenn Va Vol Vt Wis approx bzw ca cf pp vs"""
+_PACKED = np.array([int.from_bytes(word.encode()) for word in _ABBREVIATIONS.split()], np.int64)
+
+
+class Sentences(NamedTuple):
+    """Sentence s is the words offsets[s] : offsets[s + 1], in the text texts[s]."""
+
+    offsets: Ints
+    texts: Ids
+
+
+def _character_kinds() -> Array:
+    kinds = np.zeros(0x10000, np.uint8)
+    for code in range(0x590):  # Latin, Greek, Cyrillic and Armenian have letter case.
+        letter = chr(code)
+        kinds[code] = _LOWER if letter.islower() else _UPPER if letter.isupper() else _OTHER
+    for kind, characters in (
+        (_DIGIT, "0123456789"),
+        (_SPACE, " \t\r\xa0\u2002\u2003\u2009\u202f\u3000"),
+        (_NEWLINE, "\n\f\x85\u2028\u2029"),
+        (_DOT, "."),
+        (_CRY, "!?…"),
+        (_STOP, "。！？｡।॥؟۔։።။។•"),
+        (_COMMA, ",;"),
+        (_QUOTE, "\"'”’»)"),
+    ):
+        kinds[[*map(ord, characters)]] = kind
+    return kinds
+
+
+_KINDS = _character_kinds()
+
+
+@inline
+def _kind(kinds: Array, code: int) -> int:
+    return kinds[np.uint64(min(code, 0xFFFF))]  # type: ignore[no-any-return]
+
+
+@inline
+def _is_abbreviation(codes: Array, start: int, stop: int, line: int) -> bool:
+    if stop - start == 1:  # An initial or the end of "U.S.", but not the end of "didn't."
+        before = codes[start - 1] if start > line else 0
+        return bool(codes[start] > 57 and before != 39 and before != 0x2019)
+    if stop - start > 6:
+        return False
+    packed = 0
+    for at in range(start, stop):
+        packed = packed * 256 + min(codes[at], 255)
+    found = False
+    for known in _PACKED:
+        found |= known == packed
+    return found
+
+
+@inline
+def _ends_sentence(
+    codes: Array, kinds: Array, start: int, stop: int, after: int, line: int
+) -> bool:
+    """Judge the gap from the word codes[start:stop] to the next, on a line that began at line."""
+    pending = mark = _OTHER
+    newlines = 0
+    quoted = spaced = indented = False
+    for at in range(stop, after):
+        kind = _kind(kinds, codes[at])
+        if kind == _STOP:
+            return True
+        if kind == _DOT or kind == _CRY:
+            pending = max(pending, kind)
+        elif kind == _SPACE or kind == _NEWLINE:
+            mark = max(mark, pending)
+            spaced = True
+            indented |= newlines > 0 and codes[at] == 9
+            newlines += kind == _NEWLINE
+        elif kind == _QUOTE:
+            quoted = True
+        elif kind != _OTHER:  # A comma, or the rest of a link.
+            pending = _OTHER
+
+    following = _kind(kinds, codes[after])
+    if newlines > 1:
+        return True
+    wrapped = _NARROWEST_WRAP <= stop - line <= _WIDEST_WRAP and not indented
+    if newlines and following != _LOWER and not wrapped:
+        return True
+    if not spaced and following == _UPPER and _kind(kinds, codes[stop - 1]) == _LOWER:
+        mark = pending  # Scraped pages often lose the space between paragraphs.
+    if mark == _OTHER:
+        return False
+    if following == _LOWER and (quoted or codes[stop + 1] == 46):
+        return False
+    if mark == _CRY or codes[stop] != 46:
+        return True
+    if following == _LOWER and stop - start < 4:  # Too like an abbreviation, such as "etc."
+        return False
+    return not _is_abbreviation(codes, start, stop, line)
+
+
+@bare_kernel
+def _mark_starts(
+    codes: Array, bounds: Ints, words: Words, first_text: int, kinds: Array, starts_here: Bools
+) -> None:
+    offsets, hashes, starts, lengths, _ = words
+    for text in range(bounds.size - 1):
+        first, last = offsets[first_text + text], offsets[first_text + text + 1]
+        line = begin = bounds[text]
+        start = stop = size = 0
+        for word in range(first, last):
+            after = begin + np.int64(starts[np.uint64(word)])
+            share = weight(hashes[np.uint64(word)])
+            if word == first:
+                ends = True
+            elif after == stop + 1 and codes[np.uint64(stop)] == 32:
+                ends = share == 1 and size >= _SHORTEST_THAI_SENTENCE
+            else:
+                ends = _ends_sentence(codes, kinds, start, stop, after, line)
+                for at in range(stop, after):
+                    if codes[np.uint64(at)] == 10:
+                        line = at + 1
+            if ends or size >= LONGEST_SENTENCE * WORD:
+                starts_here[word] = True
+                size = 0
+            size += share
+            start, stop = after, after + np.int64(lengths[np.uint64(word)])
+
+
+def split_sentences(texts: pl.Series, words: Words) -> Sentences:
+    """Group the texts' words into sentences. Every word is in exactly one."""
+    starts_here = np.zeros(words.hashes.size + 1, np.bool_)
+    starts_here[-1] = True
+
+    def mark(block: tuple[int, int]) -> None:
+        bounds, codes = code_points(texts[slice(*block)].fill_null(""))
+        _mark_starts(codes, bounds, words, block[0], _KINDS, starts_here)
+
+    cuts = np.searchsorted(words.offsets, np.arange(0, words.hashes.size, _BLOCK_WORDS))
+    run_tasks(mark, list(pairwise(sorted({*cuts.tolist(), len(texts)}))))
+    offsets = np.flatnonzero(starts_here)
+    counts = np.diff(np.searchsorted(offsets, words.offsets))
+    return Sentences(offsets, np.repeat(np.arange(len(texts), dtype=np.int32), counts))
+
+
+def sentence_spans(sentences: Sentences, words: Words) -> tuple[Ids, Ids]:
+    """Give where each sentence's first word starts and its last word ends, in code points."""
+    first, last = sentences.offsets[:-1], sentences.offsets[1:] - 1
+    ends = words.starts[last] + words.lengths[last]
+    return words.starts[first].astype(np.int32), ends.astype(np.int32)
