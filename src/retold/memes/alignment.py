@@ -97,6 +97,22 @@ def _absorbs(spans: Ids, earlier: int, later: int, unit: int) -> bool:
     return True
 
 
+@inline
+def copy_span(source: Ids, row: int, target: Ids, slot: int) -> None:
+    for column in range(SPAN_COLUMNS):
+        target[slot, column] = source[row, column]
+
+
+@inline
+def is_passage(spans: Ids, row: int, need: int, a_size: int, b_size: int) -> bool:
+    """A span must match a weight of `need`, or be the whole of either text."""
+    a_span, b_span = (
+        spans[row, A_STOP] - spans[row, A_FIRST],
+        spans[row, B_STOP] - spans[row, B_FIRST],
+    )
+    return bool(spans[row, MATCHED] >= need or a_span == a_size or b_span == b_size)
+
+
 @kernel
 def align_pair(
     hashes: Array,
@@ -111,8 +127,7 @@ def align_pair(
 ) -> int:
     """Write two documents' passages from spans[first] on, and give the row after the last.
 
-    Seeds are sorted, and are `base + a_word * b_size + b_word`. A passage must match a weight of
-    `need`, or the whole of either text.
+    Seeds are sorted, and are `base + a_word * b_size + b_word`.
     """
     a, a_size = a_words[0], a_words[1] - a_words[0]
     b, b_size = b_words[0], b_words[1] - b_words[0]
@@ -140,10 +155,7 @@ def align_pair(
 
     kept = first
     for span in range(first, count):
-        a_span = spans[span, A_STOP] - spans[span, A_FIRST]
-        b_span = spans[span, B_STOP] - spans[span, B_FIRST]
-        if spans[span, MATCHED] >= need or a_span == a_size or b_span == b_size:
-            for column in range(SPAN_COLUMNS):
-                spans[kept, column] = spans[span, column]
+        if is_passage(spans, span, need, a_size, b_size):
+            copy_span(spans, span, spans, kept)
             kept += 1
     return kept

@@ -52,6 +52,7 @@ class Index:
 
     An occurrence is paired with the first document that holds its shingle and with the latest
     `partners` before its own, leaving out those of its own series. `order` gives each row's rank.
+    With `lenders`, only that many of the first ranks count as holders.
     """
 
     entries: Hashes
@@ -59,6 +60,7 @@ class Index:
     order: Ids | None = None
     series: Ids | None = None
     partners: int = 1
+    lenders: int | None = None
 
     @cached_property
     def rows(self) -> Ids:
@@ -97,32 +99,38 @@ def _shift_places(entries: Hashes, layout: Layout, shifts: Ints) -> None:
 
 @kernel
 def _pair(
-    entries: Hashes, layout: Layout, series: Ids, targets: Bools, partners: int, out: Ints
+    entries: Hashes,
+    layout: Layout,
+    series: Ids,
+    targets: Bools,
+    lenders: int,
+    partners: int,
+    out: Ints,
 ) -> int:
     """Write the seeds of the targets, as many as fit. Give how many there are."""
     offsets, signposts = layout
     total = offsets[-1]
     # One shingle's holders so far: document, place, and where its run of one series began.
     held = np.empty((entries.size, 3), np.int32)
-    count = size = 0
+    count = size = second_series = 0
     for at in range(entries.size):
         if at and entries[at] >> PLACE_BITS != entries[at - 1] >> PLACE_BITS:
             size = 0
         place = np.int64(entries[at] & PLACE_MASK)
         a = document_at(offsets, signposts, place)
         own = series[a]
-        if size == 0 or held[size - 1, 0] != a:
+        if a < lenders and (size == 0 or held[size - 1, 0] != a):
             continues = size > 0 and series[held[size - 1, 0]] == own
             held[size, 0], held[size, 1] = a, place
             held[size, 2] = held[size - 1, 2] if continues else size
             if held[size, 2] == 0:
                 second_series = size + 1
             size += 1
-        if not targets[a]:
+        if size == 0 or not targets[a]:
             continue
 
         first = second_series if series[held[0, 0]] == own else 0
-        holder, left = held[size - 1, 2] - 1, partners
+        holder, left = size - 1, partners
         a_offset, a_size = offsets[a], offsets[a + 1] - offsets[a]
         while holder >= first:
             holder = holder if left else first
@@ -146,6 +154,7 @@ def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
     ranks = np.arange(rows.size, dtype=np.int32)
     series = ranks if index.series is None else index.series[rows].astype(np.int32)
     wanted = np.ones(rows.size, np.bool_) if targets is None else targets[rows]
+    lenders = rows.size if index.lenders is None else index.lenders
     shifts = np.empty(rows.size, np.int64)
     shifts[rows] = layout.offsets[:-1] - index.offsets[rows]
     by_row = lay_out(index.offsets) if shifts.any() else None
@@ -159,7 +168,7 @@ def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
             _shift_places(repeated, by_row, shifts)
             repeated.sort()
         out = np.empty(2 * repeated.size if room is None else room, np.int64)
-        return _pair(repeated, layout, series, chosen, index.partners, out), out
+        return _pair(repeated, layout, series, chosen, lenders, index.partners, out), out
 
     def batch(chosen: Bools) -> Ints:
         def collect(block: Hashes) -> Ints:

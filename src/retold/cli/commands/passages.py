@@ -1,0 +1,79 @@
+"""retold passages"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from retold.cli import options
+from retold.cli.job import run_job
+
+
+def passages(
+    data: Annotated[Path, Argument(metavar="INPUT", help="A table of documents.")],
+    pairs: Annotated[
+        Path | None, Option(help="Compare only these pairs: a table of ids in columns a and b.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(help="Compare with this reference collection, not with each other.")
+    ] = None,
+    min_words: Annotated[int, Option(help="The fewest words in a passage.")] = 8,
+    shingle: Annotated[int, Option(help="How many equal words in a row start a passage.")] = 5,
+    across: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Compare only documents that differ in this column, such as source.",
+            show_default="series, if there is one",
+        ),
+    ] = None,
+    partners: Annotated[
+        int, Option(help="Pair each copy of a passage with the first and this many before it.")
+    ] = 20,
+    reworded: Annotated[
+        bool | None,
+        Option(
+            help="Also find shuffled, rephrased and summarised text.",
+            show_default="on with --pairs",
+        ),
+    ] = None,
+    with_text: Annotated[
+        bool, Option("--with-text", help="Add both wordings, as a terminal and .xlsx get them.")
+    ] = False,
+    output: options.Output = None,
+    text: options.TextColumn = None,
+    id: options.IdColumn = None,
+    time: options.TimeColumn = None,
+    source: options.SourceColumn = None,
+    where: options.Where = None,
+    date_order: options.DateOrder = None,
+    threads: options.Threads = None,
+) -> None:
+    """List the passages that documents share, with their offsets in both texts."""
+
+    def work() -> None:
+        from retold.api.passages import passages
+        from retold.cli.output import emit, shows_text
+        from retold.tables.write import check_output
+
+        check_output(output, [data, pairs, against])
+        table = passages(
+            data,
+            pairs=pairs,
+            against=against,
+            min_words=min_words,
+            shingle=shingle,
+            across=across,
+            partners=partners,
+            reworded=reworded,
+            with_text=with_text or shows_text(output),
+            text=text,
+            id=id,
+            time=time,
+            source=source,
+            where=where,
+            date_order=date_order,
+        )
+        emit(table, output)
+
+    run_job(work, threads)
