@@ -1,0 +1,39 @@
+"""Bring more documents into a study."""
+
+import os
+from pathlib import Path
+
+from retold.api.study import Study
+from retold.runtime.errors import InputError
+from retold.runtime.threads import use_threads
+from retold.study.intake import Inputs, list_inputs
+from retold.study.pipeline import add_to_study
+from retold.tables.documents import Columns
+
+
+def add(
+    study: Study | str | os.PathLike[str],
+    data: Inputs | None = None,
+    *,
+    refresh: bool = False,
+    text: str | None = None,
+    id: str | None = None,
+    time: str | None = None,
+    source: str | None = None,
+    where: str | None = None,
+    date_order: str | None = None,
+    threads: int | None = None,
+) -> Study:
+    """Add documents, with the options that the study was traced with, and open the result.
+
+    The result equals a trace of all the documents that uses the study's corpus statistics. Those
+    are learned again with `refresh`, or once the corpus has doubled. Documents that the study has
+    already are skipped.
+    """
+    if data is None and not refresh:
+        raise InputError("There is nothing to add. Name an input, or give --refresh.")
+    path = study.path if isinstance(study, Study) else Path(study)
+    columns = Columns(text, id, time, source, where, date_order)
+    with use_threads(threads):
+        add_to_study([] if data is None else list_inputs(data), path, columns, refresh)
+    return Study.open(path)

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from retold.cli.job import run_job
+from retold.cli.options import (
+    DateOrder,
+    IdColumn,
+    SourceColumn,
+    TextColumn,
+    Threads,
+    TimeColumn,
+    Where,
+)
+
+
+def add(
+    study: Annotated[Path, Argument(help="A folder that trace wrote.")],
+    inputs: Annotated[
+        list[Path] | None, Argument(metavar="INPUT...", help="Files of new documents.")
+    ] = None,
+    refresh: Annotated[
+        bool, Option("--refresh", help="Learn the corpus statistics again, from all documents.")
+    ] = False,
+    text: TextColumn = None,
+    id: IdColumn = None,
+    time: TimeColumn = None,
+    source: SourceColumn = None,
+    where: Where = None,
+    date_order: DateOrder = None,
+    threads: Threads = None,
+) -> None:
+    """Bring new documents into a study, with the options that it was traced with."""
+
+    def work() -> None:
+        from retold.api.add import add
+        from retold.cli.findings import print_findings
+
+        grown = add(
+            study,
+            inputs or None,
+            refresh=refresh,
+            text=text,
+            id=id,
+            time=time,
+            source=source,
+            where=where,
+            date_order=date_order,
+        )
+        print_findings(grown)
+
+    run_job(work, threads)

@@ -1,0 +1,173 @@
+"""Tell footers, signatures and stock phrases from text that spreads.
+
+The mark needs positive evidence: a passage must recur in documents that are otherwise unrelated,
+and do so at their edges or steadily over time. A missing source or time is no evidence.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from retold.memes.corpus import DAY, EARLIEST, facts
+from retold.memes.spans import Spans, covered_share, cut_spans
+from retold.runtime.arrays import Bools, Floats
+from retold.text.words import folded_characters
+
+REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase", "overlap"])
+
+_HOUR = DAY // 24
+_PHRASE_WORDS = 14
+_MOSTLY = 0.75
+_FEWEST_OWN_WORDS = 7
+_EDGE_CHARACTERS = 80
+
+
+def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """Keep the mentions whose documents are otherwise unrelated, and say which lie at an edge."""
+    shared = (
+        links.lazy()
+        .group_by("a", "b")
+        .agg(pl.sum("words"))
+        .group_by(row="a")
+        .agg(shared=pl.max("words"))
+    )
+    rest = pl.col("length") - pl.col("words")
+    margin = pl.min_horizontal(pl.col("start") - pl.col("head"), pl.col("tail") - pl.col("end"))
+    known = facts(corpus, mentions["row"], "opens", "order", "source", "length", "head", "tail")
+    return (
+        mentions.with_columns(known)
+        .lazy()
+        .filter(rest >= 4, 4 * rest >= pl.col("words"))
+        .join(shared, on="row", how="left")
+        .filter(2 * (pl.col("shared").fill_null(0) - pl.col("words")) < rest)
+        .with_columns(edge=margin <= (0.15 * pl.col("tail")).clip(None, _EDGE_CHARACTERS))
+        .group_by("meme", "row")
+        .agg(pl.max("edge", "words", "opens", "order", "source"))
+        .filter(pl.len().over("meme") >= 3)
+        .collect()
+    )
+
+
+def _burst_window(corpus: pl.DataFrame) -> int:
+    """A tenth of the time that the corpus covers, from an hour to two weeks."""
+    times = corpus["opens"].filter(corpus["opens"] > EARLIEST)
+    covered = (times.quantile(0.95) or 0) - (times.quantile(0.05) or 0)
+    return int(np.clip(covered / 10, _HOUR, 14 * DAY))
+
+
+def _timing(settings: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """Whether half of a meme falls in one burst, and how widely the middle 80% is spread."""
+    timed = settings.filter(pl.col("opens") > EARLIEST).sort("meme", "opens", "order")
+    count, position = pl.len().over("meme"), pl.int_range(pl.len()).over("meme")
+    half_on = pl.int_range(pl.len()) + (count // 2).clip(None, count - 1 - position)
+    timed = timed.with_columns(
+        half=pl.when(position + count // 2 < count).then(
+            pl.col("opens").gather(half_on) - pl.col("opens")
+        ),
+        middle=position.is_between(count // 10, count - 1 - count // 10),
+    )
+
+    def spread(column: str) -> pl.Expr:
+        return pl.when("middle").then(column).max() - pl.when("middle").then(column).min()
+
+    return timed.group_by("meme").agg(
+        timed=pl.len(),
+        stragglers=((pl.col("opens") - pl.median("opens")).abs() > 60 * DAY).sum(),
+        burst=pl.min("half") <= _burst_window(corpus),
+        duration=spread("opens"),
+        coverage=spread("order") / max(1, (corpus["opens"] > EARLIEST).sum()),
+    )
+
+
+def _judge(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    settings = _settings(mentions, links, corpus)
+    memes = settings.group_by("meme").agg(
+        settings=pl.len(),
+        edge=pl.mean("edge") >= 0.7,
+        phrase=pl.median("words") <= _PHRASE_WORDS,
+        sourced=pl.count("source"),
+        sources=pl.col("source").drop_nulls().n_unique(),
+    )
+    # A text that mostly travels alone is no footer, even if some have put words before it.
+    sizes = pl.Series(np.bincount(mentions["meme"].to_numpy())).gather(memes["meme"])
+    memes = memes.filter(4 * pl.col("settings") >= sizes)
+    memes = memes.join(_timing(settings, corpus), on="meme", how="left")
+    settings_, sources, duration = pl.col("settings"), pl.col("sources"), pl.col("duration")
+    edge, phrase = pl.col("edge"), pl.col("phrase")
+    timed = 2 * pl.col("timed").fill_null(0) > settings_
+    burst = timed & pl.col("burst")
+    habit = (sources > 0) & (pl.col("sourced") >= 2.5 * sources)
+    throughout = timed & ~burst & (pl.col("coverage") >= 0.5)
+    lasting = timed & ~burst & (duration >= 60 * DAY)
+    steady = lasting | (throughout & (duration >= 3 * DAY))
+    # Within a day or two, many sources with one ending are a campaign, unless most text has it.
+    everywhere = (sources == 0) | ((settings_ >= 20) & (3 * settings_ >= len(corpus)))
+    reason = (
+        pl.when(edge & habit & ~(burst & (sources >= 3)))
+        .then(pl.lit("signature"))
+        .when(edge & (settings_ >= 10) & (~timed | steady | (throughout & everywhere)))
+        .then(pl.lit("footer"))
+        .when(
+            (phrase & lasting & (settings_ >= 4))
+            | (phrase & (pl.col("stragglers") >= 4) & (duration >= 180 * DAY))
+            | (steady & (phrase | habit) & (settings_ >= 8))
+            | (steady & (settings_ >= 30))
+        )
+        .then(pl.lit("stock phrase"))
+    )
+    return memes.select("meme", reason=reason.cast(REASONS)).drop_nulls()
+
+
+def _fold(texts: pl.Series) -> pl.Series:
+    offsets, codes = folded_characters(texts)
+    joined = np.insert(codes, offsets[1:-1], 0).tobytes().decode("utf-32-le")
+    return " " + pl.Series(joined.split("\0")[: len(texts)], dtype=pl.String) + " "
+
+
+def _ignored(mentions: pl.DataFrame, texts: pl.Series, phrases: Sequence[str]) -> pl.DataFrame:
+    """Find the memes that mostly lie in one of the phrases, or are little more than one."""
+    wording = _fold(cut_spans(texts, mentions))
+    hit = pl.lit(False)
+    for phrase in _fold(pl.Series(phrases, dtype=pl.String)):
+        unspaced = len(phrase) > 2 and phrase[1] >= "\u0e00"  # Thai, Chinese and the like.
+        holds = pl.col("wording").str.contains(phrase.strip() if unspaced else phrase, literal=True)
+        small = pl.col("wording").str.len_chars() <= max(400, 3 * len(phrase))
+        inside = pl.lit(phrase).str.contains(pl.col("wording").str.strip_chars(), literal=True)
+        hit |= (holds & small) | inside
+    hits = mentions.select("meme", wording=wording).select("meme", hit=hit)
+    memes = hits.group_by("meme").agg(pl.mean("hit")).filter(pl.col("hit") >= 0.5)
+    return memes.select("meme", reason=pl.lit("ignored", REASONS))
+
+
+def mark_boilerplate(
+    mentions: pl.DataFrame,
+    links: pl.DataFrame,
+    corpus: pl.DataFrame,
+    texts: pl.Series,
+    ignore: Sequence[str] = (),
+) -> tuple[pl.Series, pl.DataFrame]:
+    """Give each meme's reason to be boilerplate, or null, and the links that are something more."""
+    marked = _judge(mentions, links, corpus)
+    if ignore:
+        marked = pl.concat([_ignored(mentions, texts, ignore), marked]).unique("meme", keep="first")
+    memes = mentions["meme"].to_numpy()
+    sizes = np.bincount(memes)
+    reasons = pl.DataFrame({"meme": np.arange(sizes.size, dtype=np.int32)}).join(
+        marked, on="meme", how="left", maintain_order="left"
+    )["reason"]
+    cover = Spans.of(mentions.filter(reasons.is_not_null().to_numpy()[memes]))
+
+    def little_else(covered: Floats, words: Floats) -> Bools:
+        few = (covered > 0.3) & ((1 - covered) * words < _FEWEST_OWN_WORDS)
+        return few | ((covered >= _MOSTLY) & ((1 - covered) * words < 4 * _FEWEST_OWN_WORDS))
+
+    covered = np.maximum(*(covered_share(Spans.side(links, side), cover) for side in "ab"))
+    empty = little_else(covered, links["words"].to_numpy())
+    # A meme is a mere join of boilerplate, such as a footer and two more words, if its links are.
+    a, b = memes[links["a_mention"].to_numpy()], memes[links["b_mention"].to_numpy()]
+    votes = np.where(empty, 1, -1)
+    overlap = np.bincount(a, votes, sizes.size) + np.bincount(b, votes, sizes.size) > 0
+    reasons = reasons.set(reasons.is_null() & pl.Series(overlap), "overlap")
+    plain = reasons.is_null().to_numpy()
+    return reasons, links.with_columns(own=1 - covered).filter(plain[a] & plain[b] & ~empty)

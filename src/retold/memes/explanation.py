@@ -1,0 +1,60 @@
+"""Credit each document's borrowed words to the earlier documents that explain them best."""
+
+import numpy as np
+import polars as pl
+
+from retold.memes.spans import Spans, covered_share
+from retold.runtime.arrays import Bytes, Floats, Ids
+from retold.runtime.jit import kernel
+
+_FEWEST_WORDS = 4
+_DOUBT_WORDS = 5
+_WRONG_DEPTH = 0.15
+
+
+@kernel
+def _claim(rows: Ids, starts: Ids, ends: Ids, taken: Bytes, shares: Floats) -> None:
+    """Give each span the share of it that no span before it, in the same row, has taken."""
+    first = 0
+    while first < rows.size:
+        stop = first
+        while stop < rows.size and rows[stop] == rows[first]:
+            span = taken[starts[stop] : ends[stop]]
+            free = span.size
+            for at in range(span.size):
+                free -= span[at]
+                span[at] = 1
+            shares[stop] = free / span.size
+            stop += 1
+        for link in range(first, stop):
+            taken[starts[link] : ends[link]] = 0
+        first = stop
+
+
+def _rank_candidates(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """Sort each document's links, the likeliest parent's first, and on a tie the earliest.
+
+    A parent holds much of the borrowed text, and some of that is the parent's own. Two documents
+    that copy one parent share much as well, but little that is new in either.
+    """
+    pair = links["a"].to_numpy().astype(np.int64) << 32 | corpus["order"].to_numpy()[links["b"]]
+    order = np.argsort(pair, stable=True)
+    links, pair = links[order], np.cumsum(np.diff(pair[order], prepend=-1) != 0)
+    weights = links["weight"].to_numpy()
+    new = 1 - covered_share(Spans.side(links, "b"), Spans.side(links, "a"))
+    # A reply puts exactly one more mark before each line that it quotes.
+    fit = np.where(links["a_depth"] == links["b_depth"] + 1, 1, _WRONG_DEPTH)
+    held, own = np.bincount(pair, weights * fit), np.bincount(pair, weights * new)
+    merit = held * (own + _DOUBT_WORDS) / (own + 2 * _DOUBT_WORDS)
+    links = links.with_columns(merit=merit.round(6)[pair])
+    return links.sort("a", "merit", descending=[False, True], maintain_order=True)
+
+
+def explain(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """Cut each link's weight to the words that no better link explains. Each b precedes its a."""
+    links = _rank_candidates(links, corpus)
+    shares = np.empty(len(links))
+    spans = (links[name].to_numpy(writable=True) for name in ("a", "a_start", "a_end"))
+    _claim(*spans, np.zeros(links["a_end"].to_numpy().max(initial=0), np.uint8), shares)
+    links = links.with_columns(weight=pl.col("weight") * shares)
+    return links.filter((pl.col("weight") >= _FEWEST_WORDS) | pl.Series(shares == 1))

@@ -1,0 +1,99 @@
+"""The flow graph: edges from each later document, a, to an earlier one, b."""
+
+import numpy as np
+import polars as pl
+
+from retold.memes.corpus import EARLIEST, facts, independent, precedes
+from retold.memes.explanation import explain
+from retold.runtime.arrays import Ints
+
+FLOWS = ("best", "chain", "all", "pairs")
+MOST_TIES = 32
+MOST_EARLIER = 100
+
+
+def expand_ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """List every member of every range, with the number of its range."""
+    counts = np.maximum(stops - firsts, 0)
+    owners = np.arange(counts.size).repeat(counts)
+    return owners, np.arange(owners.size) + (firsts + counts - counts.cumsum())[owners]
+
+
+def _summed(edges: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """Weights are whole thousandths while they are added, so that no order changes the sum."""
+    edges = edges.filter(independent(corpus, edges["a"], edges["b"]))
+    units = (1000 * pl.col("weight")).ceil().cast(pl.Int64)
+    summed = edges.select("a", "b", weight=units).group_by("a", "b").agg(pl.sum("weight") / 1000)
+    return summed.sort("a", "weight", "b", descending=[False, True, False])
+
+
+def _share_with_ties(
+    chosen: pl.DataFrame, ties: pl.DataFrame, corpus: pl.DataFrame
+) -> pl.DataFrame:
+    """Split credit among documents that hold the text equally well and equally early."""
+    chosen = chosen.select("a", "b", "b_start", "b_end", "score", "weight").with_row_index("link")
+    twins = (
+        ties.select("b", twin="a", start="b_start", end="b_end", likeness="score")
+        .filter(pl.int_range(pl.len()).over("b") < MOST_TIES)
+        .join(chosen, on="b")
+        .filter(
+            pl.col("likeness") >= pl.col("score") - 0.02,
+            pl.min_horizontal("end", "b_end") - pl.max_horizontal("start", "b_start")
+            >= 0.9 * (pl.col("b_end") - pl.col("b_start")),
+        )
+        .select("link", "a", b="twin", weight="weight")
+        .unique(["link", "b"])
+    )
+    twins = twins.filter(precedes(corpus, twins["b"], twins["a"]))
+    edges = pl.concat([chosen.select(twins.columns), twins])
+    # If its own source had the text as early as anyone, a document borrowed nothing.
+    own = edges["link"].filter(~independent(corpus, edges["a"], edges["b"]))
+    edges = edges.filter(~pl.col("link").is_in(own.implode()))
+    return edges.with_columns(pl.col("weight") / pl.len().over("link"))
+
+
+def link_flow(links: pl.DataFrame, corpus: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """The `best` or `pairs` flow."""
+    columns = "a", "a_start", "a_end", "a_depth", "b", "b_start", "b_end", "b_depth", "score"
+    links = links.select(*columns, weight=pl.col("words") * pl.col("own"))
+    directed = precedes(corpus, links["b"], links["a"])
+    if kind == "pairs":
+        edges = links.filter(directed & independent(corpus, links["a"], links["b"]))
+        return edges.select("a", "b", "weight").sort("a", maintain_order=True)
+    chosen = explain(links.filter(directed), corpus)
+    return _summed(_share_with_ties(chosen, links.filter(~directed), corpus), corpus)
+
+
+def timed_holders(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """List each meme's timed documents in order; rows `first` to `stop` precede each."""
+    holders = mentions.filter(
+        (pl.col("meme").diff() != 0).or_(pl.col("row").diff() != 0).fill_null(True)
+    )
+    holders = holders.select(
+        "meme", "row", "words", *facts(corpus, holders["row"], "opens", "closes")
+    )
+    holders = holders.filter(pl.col("opens") > EARLIEST)
+    times = np.unique(holders["closes"].to_numpy())
+    base = holders["meme"].to_numpy().astype(np.int64) << 32
+
+    def key(column: str) -> Ints:
+        return base + np.searchsorted(times, holders[column].to_numpy(), "right")
+
+    closes = key("closes")
+    return holders.with_columns(
+        first=np.searchsorted(closes, base),
+        peer=np.searchsorted(closes, closes),
+        stop=np.searchsorted(closes, key("opens"), "right"),
+    )
+
+
+def mention_flow(holders: pl.DataFrame, corpus: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """The `chain` flow, or the `all` flow as far as each meme's earliest holders."""
+    first, stop = holders["first"].to_numpy(), holders["stop"].to_numpy()
+    if kind == "chain":
+        first = np.where(stop > first, holders["peer"].to_numpy()[stop - 1], stop)
+    stop = np.minimum(stop, first + (MOST_TIES if kind == "chain" else MOST_EARLIER))
+    later, earlier = expand_ranges(first, stop)
+    weights = holders["words"].to_numpy()[later] / ((stop - first)[later] if kind == "chain" else 1)
+    rows = holders["row"]
+    return _summed(pl.DataFrame({"a": rows[later], "b": rows[earlier], "weight": weights}), corpus)

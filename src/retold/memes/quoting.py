@@ -1,0 +1,44 @@
+"""Signs that a document presents a span as somebody else's words."""
+
+import numpy as np
+import polars as pl
+
+from retold.memes.spans import cut_spans
+from retold.runtime.arrays import Bytes
+
+_LOOK_BACK = 240
+# Initials or a bar may be part of a ">".
+_REPLY_MARK = r"(?:\w{1,4}|[|<=-])?>|[|:#%}\]]"
+_LAST_MARGIN = rf"(?m)^((?:[ \t]*(?:{_REPLY_MARK}))+)[^\n]*\z"
+_OPEN_QUOTE = (
+    r"""(?:[“„«「『][^“”„«»「」『』\n]*|(?:\A|[\s(\[:—])(?:"[^"\s][^"\n]*|"|['‘]|&quot;))\z"""
+)
+_CUE = (
+    r"(?i)\b(?:said|says?|saying|wrote|writes|stated|added|told \w+|tweeted|declared|warned"
+    r"|argued|claimed|according to(?: [^\s.]+){1,5}|sagte|schrieb|dijo|déclaré|заявила?|сказала?)"
+    r"(?: that)?[\s,:]*\z|\bRT @?\w+:\W*\z"
+)
+
+
+def _before(texts: pl.Series, rows: pl.Series, points: pl.Series) -> pl.Series:
+    window = pl.DataFrame({"row": rows, "end": points})
+    return cut_spans(texts, window.with_columns(start=(pl.col("end") - _LOOK_BACK).clip(0)))
+
+
+def reply_depths(texts: pl.Series, rows: pl.Series, points: pl.Series) -> Bytes:
+    """Count the marks, such as "> > ", that open the line on which each point lies."""
+    depths = np.zeros(len(rows), np.uint8)
+    distinct = rows.unique()
+    replies = distinct.filter(texts.gather(distinct).str.contains(rf"(?m)^[ \t]*(?:{_REPLY_MARK})"))
+    chosen = rows.is_in(replies.implode())
+    margins = _before(texts, rows.filter(chosen), points.filter(chosen)).str.extract(_LAST_MARGIN)
+    marks = margins.str.count_matches(_REPLY_MARK)
+    depths[chosen.to_numpy()] = marks.fill_null(0).to_numpy()
+    return depths
+
+
+def is_quoted(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
+    """Whether each span stands in quotation marks, after a cue such as "said", or in a reply."""
+    before = _before(texts, spans["row"], spans["start"])
+    opened = before.str.contains(_OPEN_QUOTE) | before.str.tail(80).str.contains(_CUE)
+    return (opened | before.str.contains(r"(?m)^[ \t|]*\w{0,3}>[^\n]*\z")).alias("quoted")

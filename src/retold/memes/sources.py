@@ -1,0 +1,84 @@
+"""Who is first, who repeats, and which sources keep saying the same things."""
+
+import numpy as np
+import polars as pl
+
+from retold.graphs.components import components
+from retold.memes.corpus import EARLIEST, facts
+from retold.memes.flow import expand_ranges
+from retold.memes.influence import rank_edges
+
+MOST_PARTNERS = 100
+_GROUP_MEMES = 3
+_GROUP_OVERLAP = 0.25
+
+
+def first_holdings(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """Each voice's first mention of each meme, in time order, and whether another preceded it."""
+    known = facts(corpus, mentions["row"], "voice", "source", "opens", "closes")
+    holdings = mentions.select("meme", *known)
+    holdings = holdings.filter(
+        (pl.col("meme").cast(pl.Int64) * 2**32 + pl.col("voice")).is_first_distinct()
+    )
+    holdings = holdings.filter(pl.len().over("meme") > 1)
+    timed = pl.col("opens") > EARLIEST
+    holdings = holdings.with_columns(borrowed=pl.first("closes").over("meme") <= pl.col("opens"))
+    unpreceded = timed & ~pl.col("borrowed")
+    alone = (unpreceded.sum().over("meme") == 1) & pl.col("borrowed").any().over("meme")
+    return holdings.with_columns(originated=unpreceded & alone, tied=unpreceded & ~alone)
+
+
+def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
+    """Count the memes of each pair of sources, a < b. A lag is a length of time, never negative."""
+    holdings = holdings.drop_nulls("source")
+    memes, sources, opens = (holdings[name].to_numpy() for name in ("meme", "source", "opens"))
+    following = np.arange(memes.size) + 1
+    stops = np.minimum(np.searchsorted(memes, memes, "right"), following + MOST_PARTNERS)
+    earlier, later = expand_ranges(following, stops)
+    size = int(sources.max(initial=0)) + 1
+    a, b = sources[earlier].astype(np.int64), sources[later]
+    lags = pl.Series(np.abs(opens[later] - opens[earlier])).set(
+        pl.Series(opens[later] == EARLIEST), None
+    )
+    pairs = pl.DataFrame({"pair": np.minimum(a, b) * size + np.maximum(a, b), "lag": lags})
+    pairs = pairs.group_by("pair").agg(memes=pl.len(), median_lag=pl.median("lag"))
+    pairs = pairs.select(
+        a=pl.col("pair") // size,
+        b=pl.col("pair") % size,
+        memes=pl.col("memes").cast(pl.Int64),
+        median_lag=pl.col("median_lag").cast(pl.Int64).cast(pl.Duration("us")),
+    )
+    totals = np.bincount(sources)
+    either = np.sqrt(totals[pairs["a"].to_numpy()] * totals[pairs["b"].to_numpy()])
+    pairs = pairs.with_columns(overlap=pairs["memes"] / pl.Series(either))
+    return pairs.sort("memes", "a", "b", descending=[True, False, False])
+
+
+def _groups(pairs: pl.DataFrame, size: int) -> pl.Series:
+    """Number the groups that close pairs form, from 1 for the largest."""
+    close = pairs.filter(pl.col("memes") >= _GROUP_MEMES, pl.col("overlap") >= _GROUP_OVERLAP)
+    labels = components(close["a"].to_numpy(), close["b"].to_numpy(), size)
+    members = np.bincount(labels)[labels]
+    ranks = pl.Series(labels - members * size).rank("dense").cast(pl.Int64)
+    return ranks.set(pl.Series(members == 1), None)
+
+
+def describe_sources(
+    holdings: pl.DataFrame, pairs: pl.DataFrame, flow: pl.DataFrame, corpus: pl.DataFrame
+) -> pl.DataFrame:
+    """Give a row for each source, in the order of their numbers."""
+    documents = np.bincount(corpus["source"].drop_nulls().to_numpy())
+    holdings = holdings.drop_nulls("source")
+    counts = {
+        role: np.bincount(holdings["source"].filter(holdings[role]), minlength=documents.size)
+        for role in ("originated", "borrowed", "tied")
+    }
+    edges = flow.with_columns(corpus["source"].gather(flow[side]).alias(side) for side in "ab")
+    return pl.DataFrame(
+        {
+            "documents": documents,
+            **counts,
+            "influence": rank_edges(edges.drop_nulls(), documents.size),
+            "group": _groups(pairs, documents.size),
+        }
+    )

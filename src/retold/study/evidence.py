@@ -1,0 +1,188 @@
+"""Find a batch's links, and keep what the next batch will need.
+
+A document's links depend only on the documents before it and on the corpus statistics. So adding
+documents gives the same links as tracing them all at once with those statistics.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from retold.memes.corpus import measure_extents
+from retold.memes.matching import link_passages
+from retold.memes.postings import build_postings, select_postings
+from retold.memes.quoting import reply_depths
+from retold.memes.rewording.link import Statistics, Stored, link_batch
+from retold.memes.seeds import Index, followers, holders
+from retold.memes.spans import Spans, covered_share
+from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
+from retold.runtime.errors import InputError
+from retold.study.folder import Change, Snapshot
+from retold.study.options import Options
+from retold.text.words import Words, split_words
+
+# Raise this when words, hashes, links or the stored evidence change. An `add` to a study with
+# another version traces its documents afresh.
+VERSION = 1
+
+_EXTENTS, _POSTINGS = "evidence/extents", "evidence/postings"
+_PASSAGES, _REWORDINGS = "evidence/passages", "evidence/rewordings"
+_SENTENCES, _STATISTICS = "evidence/sentences", "evidence/statistics_"
+_SPANS = ("a", "a_start", "a_end", "b", "b_start", "b_end")
+_ALREADY_ALIGNED = 0.7
+
+
+class Batch(NamedTuple):
+    """All of a study's texts, of which those from `first_row` on are new."""
+
+    texts: pl.Series
+    order: Ids
+    first_row: int
+
+
+class Evidence(NamedTuple):
+    links: pl.DataFrame
+    extents: pl.DataFrame
+
+
+def _with_depths(links: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    # The start of a span is often a line of attribution, and its end may run into the reply.
+    points = [(links[f"{side}_start"] // 4 + links[f"{side}_end"] // 4 * 3) for side in "ab"]
+    depths = reply_depths(texts, pl.concat([links["a"], links["b"]]), pl.concat(points))
+    return links.select(
+        *_SPANS, "words", "score", a_depth=depths[: len(links)], b_depth=depths[len(links) :]
+    )
+
+
+def _words_of(texts: pl.Series, rows: Bools) -> Words:
+    """Split only some rows, leaving the others blank."""
+    words = split_words(texts.filter(rows))
+    counts, digests = np.zeros(rows.size, np.int64), np.zeros(rows.size, np.uint64)
+    counts[rows], digests[rows] = np.diff(words.offsets), words.digests
+    return words._replace(offsets=offsets_of(counts), digests=digests)
+
+
+def _relink(
+    batch: Batch, options: Options, parts: list[Hashes], offsets: Ints
+) -> tuple[pl.DataFrame, Bools]:
+    """Link the new rows, and the old ones that a back-dated row may come before. Mark them all."""
+    targets = np.arange(batch.order.size) >= batch.first_row
+    index = Index(select_postings(parts, parts[-1]), offsets, batch.order)
+    if batch.order[targets].min() < batch.first_row:
+        targets = targets | followers(index, targets)
+        wanted = build_postings(_words_of(batch.texts, targets), options.shingle_words)
+        index = Index(select_postings(parts, wanted), offsets, batch.order)
+    words = _words_of(batch.texts, holders(index, targets))
+    return link_passages(index, words, options.min_words, targets), targets
+
+
+def _find_passages(
+    batch: Batch, options: Options, change: Change, before: Snapshot | None
+) -> tuple[pl.DataFrame, Bools, pl.DataFrame]:
+    """Give passages, the rows that they were sought for, and every row's extent."""
+    words = split_words(batch.texts[batch.first_row :])
+    extents = measure_extents(words)
+    change.append(_EXTENTS, extents)
+    if before is not None:
+        extents = pl.concat([before.read(_EXTENTS), extents], rechunk=True)
+    offsets = offsets_of(extents["length"].to_numpy())
+    entries = build_postings(words, options.shingle_words, int(offsets[batch.first_row]))
+    change.append(_POSTINGS, pl.DataFrame({"entry": entries}), "uncompressed")
+    if before is None:
+        index = Index(entries, offsets, batch.order)
+        everything = np.ones(batch.order.size, np.bool_)
+        return link_passages(index, words, options.min_words), everything, extents
+    parts = [part["entry"].to_numpy() for part in before.parts(_POSTINGS)]
+    return *_relink(batch, options, [*parts, entries], offsets), extents
+
+
+def _find_rewordings(
+    batch: Batch, options: Options, change: Change, stored: Stored | None, passages: pl.DataFrame
+) -> pl.DataFrame:
+    texts = batch.texts[batch.first_row :]
+    found = link_batch(
+        options.rewording, texts, passages=passages, first_row=batch.first_row, stored=stored
+    )
+    change.append(_SENTENCES, found.index)
+    if not batch.first_row:
+        for name, frame in found.statistics.items():
+            change.append(_STATISTICS + name, frame)
+    # Sentences are linked in row order, which need not be the order of time.
+    backward = batch.order[found.links["a"]] < batch.order[found.links["b"]]
+    opposite = zip(_SPANS, _SPANS[3:] + _SPANS[:3], strict=True)
+    links = found.links.with_columns(
+        pl.when(backward).then(other).otherwise(name).alias(name) for name, other in opposite
+    )
+    return _with_depths(links, batch.texts)
+
+
+def _read_statistics(study: Snapshot) -> Statistics:
+    names = (name for name in study.manifest.tables if name.startswith(_STATISTICS))
+    return {name.removeprefix(_STATISTICS): study.read(name) for name in names}
+
+
+def borrow_statistics(study: Snapshot, options: Options) -> Statistics:
+    theirs = Options.from_json(study.manifest.options)
+    statistics = _read_statistics(study)
+    current = study.manifest.evidence.get("version") == VERSION
+    if options.memes != "shingles" and not (
+        statistics and current and theirs.rewording.measure == options.rewording.measure
+    ):
+        raise InputError(
+            f"The study {study.path} has no statistics for these options. Leave --statistics out, "
+            "or trace that study again with the same --memes and --rewording."
+        )
+    return statistics
+
+
+def merge_links(
+    passages: pl.DataFrame, rewordings: pl.DataFrame | None, options: Options, order: Ids
+) -> pl.DataFrame:
+    """Give the links that the options ask for, in an order that does not depend on batches."""
+    links = passages.with_columns(reworded=False)
+    if rewordings is not None:
+        if options.memes == "sentences":
+            links = links.clear()
+        aligned = covered_share(Spans.side(rewordings, "a"), Spans.side(links, "a"))
+        rewordings = rewordings.filter(aligned < _ALREADY_ALIGNED).with_columns(reworded=True)
+        links = pl.concat([links, rewordings], how="vertical_relaxed")
+    # Sentence links with one a and b come in one batch, so a stable sort settles every tie.
+    pair = order[links["a"]].astype(np.int64) << 32 | order[links["b"]]
+    return links[np.argsort(pair, stable=True)]
+
+
+def read_links(study: Snapshot, order: Ids) -> pl.DataFrame:
+    options = Options.from_json(study.manifest.options)
+    rewordings = None if options.memes == "shingles" else study.read(_REWORDINGS)
+    return merge_links(study.read(_PASSAGES), rewordings, options, order)
+
+
+def gather_evidence(
+    batch: Batch,
+    options: Options,
+    change: Change,
+    before: Snapshot | None = None,
+    statistics: Statistics | None = None,
+) -> Evidence:
+    """Link a first batch, with the given statistics or its own, or add a batch to `before`."""
+    if before is not None:
+        growing = (_EXTENTS, _POSTINGS, _SENTENCES, _REWORDINGS, _STATISTICS)
+        change.keep(before.manifest, [t for t in before.manifest.tables if t.startswith(growing)])
+    fresh, redone, extents = _find_passages(batch, options, change, before)
+    passages = _with_depths(fresh, batch.texts)
+    if before is not None:
+        old = before.read(_PASSAGES)
+        passages = pl.concat([old.filter(~redone[old["a"]]), passages])
+    change.append(_PASSAGES, passages)
+
+    rewordings = None
+    if options.memes != "shingles":
+        stored = None if statistics is None else Stored(statistics)
+        if before is not None:
+            stored = Stored(_read_statistics(before), before.read(_SENTENCES), batch.texts.gather)
+        rewordings = _find_rewordings(batch, options, change, stored, fresh)
+        change.append(_REWORDINGS, rewordings)
+        if before is not None:
+            rewordings = pl.concat([before.read(_REWORDINGS), rewordings])
+    return Evidence(merge_links(passages, rewordings, options, batch.order), extents)

@@ -1,0 +1,224 @@
+"""The study folder: immutable Parquet parts, and a manifest that lists the live ones."""
+
+import json
+import mmap
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from retold.runtime.errors import InputError
+from retold.runtime.progress import note
+from retold.runtime.staging import staged
+
+FORMAT = 1
+MANIFEST = "study.json"
+
+_LOCK = ".retold.lock"
+_INCOMING = ".incoming"
+_PART = re.compile(r"(evidence/)?[a-z_]+/\d+-[0-9a-f]{8}\.parquet")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int = FORMAT
+    # Counts the changes to this folder, so that a cache or an index can tell that it is stale.
+    generation: int = 0
+    options: dict[str, Any] = field(default_factory=dict)
+    evidence: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, list[str]] = field(default_factory=dict)
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    cause = str(cause).partition("\n")[0]
+    return InputError(f"The study {path} is damaged ({cause}). Restore it, or trace again.")
+
+
+def read_manifest(path: Path) -> Manifest:
+    if not (path / MANIFEST).is_file():
+        problem = f"has no {MANIFEST}, so it is not a study" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. `retold trace INPUT -o STUDY` makes a study.")
+    try:
+        stored = json.loads((path / MANIFEST).read_bytes())
+        newer = stored["format"] > FORMAT
+        if not newer:
+            tables = {name: list(parts) for name, parts in stored["tables"].items()}
+            if not all(_PART.fullmatch(part) for parts in tables.values() for part in parts):
+                raise ValueError("it names a file that is not a part")
+            options, evidence = dict(stored["options"]), dict(stored["evidence"])
+            return Manifest(stored["format"], int(stored["generation"]), options, evidence, tables)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise _damaged(path, f"{MANIFEST}: {error}") from None
+    raise InputError(
+        f"The study {path} has format {stored['format']}, and this retold reads up to "
+        f"format {FORMAT}. Upgrade retold to open it."
+    )
+
+
+class Snapshot:
+    """A study as it stood when it was opened, whatever a writer does to it afterwards."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.manifest = read_manifest(path)
+        while True:
+            try:
+                parts = (part for parts in self.manifest.tables.values() for part in parts)
+                self._pinned = {part: self._pin(part) for part in parts}
+                return
+            except FileNotFoundError as error:
+                seen, self.manifest = self.manifest, read_manifest(path)
+                if seen == self.manifest:
+                    raise _damaged(path, f"{error.filename} is missing") from None
+
+    def _pin(self, part: str) -> mmap.mmap:
+        """A mapping keeps a deleted file readable, and uses up no file descriptor."""
+        with (self.path / part).open("rb") as file:
+            if os.fstat(file.fileno()).st_size == 0:
+                raise _damaged(self.path, f"{part} is empty")
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, trackfd=False)
+
+    def parts(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        if not self.manifest.tables.get(table):
+            raise _damaged(self.path, f"{MANIFEST} lists no table {table!r}")
+        for part in self.manifest.tables[table]:
+            try:
+                try:
+                    frame = pl.read_parquet(self.path / part, columns=columns, glob=False)
+                except FileNotFoundError:
+                    frame = pl.read_parquet(self._pinned[part][:], columns=columns)
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+                raise _damaged(self.path, f"{part}: {error}") from None
+            yield frame
+
+    def read(self, table: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        return pl.concat(self.parts(table, columns), how="diagonal_relaxed")
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class Change:
+    """Parts on their way into a study. Nobody sees them until `changing` ends without error."""
+
+    def __init__(self, draft: Path, before: Manifest) -> None:
+        self._draft = draft
+        self.manifest = Manifest(generation=before.generation + 1)
+        self.written: list[str] = []
+
+    def keep(self, before: Manifest, tables: Sequence[str]) -> None:
+        """Carry tables over as they are. All others go, unless they are written again."""
+        self.manifest.tables.update({name: list(before.tables[name]) for name in tables})
+
+    def describe(self, options: dict[str, Any], evidence: dict[str, Any]) -> None:
+        self.manifest = replace(self.manifest, options=options, evidence=evidence)
+
+    def append(
+        self,
+        table: str,
+        frame: pl.DataFrame,
+        compression: Literal["zstd", "lz4", "uncompressed"] = "lz4",
+    ) -> None:
+        parts = self.manifest.tables.setdefault(table, [])
+        part = f"{table}/{len(parts):06}-{secrets.token_hex(4)}.parquet"
+        file = self._draft / part
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            frame.write_parquet(file, compression=compression, statistics=False)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"Could not write the table {table}: {error}") from None
+        _flush(file)
+        parts.append(part)
+        self.written.append(part)
+
+
+def check_target(path: Path, inputs: Sequence[object]) -> None:
+    """Refuse to write a study over anything but a study or an empty folder."""
+    if not path.exists():
+        if not path.absolute().parent.is_dir():
+            raise InputError(f"The folder {path.parent} does not exist. Create it, or change -o.")
+        return
+    ours = (path / _LOCK).exists()
+    if not path.is_dir() or not (ours or (path / MANIFEST).exists() or not any(path.iterdir())):
+        raise InputError(f"{path} exists and is not a study. Give -o a new or an empty folder.")
+    if not ours and (path / MANIFEST).exists():
+        read_manifest(path)  # Another program's study.json is not ours to replace.
+    for data in inputs:
+        if isinstance(data, str | os.PathLike):
+            file = Path(data).resolve()
+            inside = file.is_relative_to(path.resolve())
+            if inside and _PART.fullmatch(file.relative_to(path.resolve()).as_posix()):
+                raise InputError(f"{data} is part of the study {path}. Give -o another folder.")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        note(f"Waiting for another retold to finish writing {folder}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _sweep(folder: Path, manifest: Manifest) -> None:
+    """Remove the parts that are no longer live, and whatever a killed writer left."""
+    live = {part for parts in manifest.tables.values() for part in parts}
+    for file in (*folder.glob("*/*.parquet"), *folder.glob("evidence/*/*.parquet")):
+        part = file.relative_to(folder).as_posix()
+        if _PART.fullmatch(part) and part not in live:
+            with suppress(OSError):
+                file.unlink()
+    for draft in folder.glob(f".*{_INCOMING}"):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def changing(path: Path) -> Iterator[Change]:
+    """Hold the writer's lock, and commit what the block wrote, if anything, all at once."""
+    with ExitStack() as stack:
+        folder = path
+        try:
+            if not path.exists():
+                folder = stack.enter_context(staged(path))
+                folder.mkdir()
+            stack.enter_context(_locked(folder))
+            before = Manifest()
+            with suppress(InputError):  # A damaged study can be traced afresh.
+                before = read_manifest(folder)
+            incoming = folder / _INCOMING
+            shutil.rmtree(incoming, ignore_errors=True)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}. Choose another.") from None
+        with staged(incoming) as draft:
+            draft.mkdir()
+            change = Change(draft, before)
+            yield change
+            (draft / MANIFEST).write_text(json.dumps(asdict(change.manifest), indent=1) + "\n")
+            _flush(draft / MANIFEST)
+        if not change.written:
+            shutil.rmtree(incoming)
+            return
+        for part in change.written:
+            (folder / part).parent.mkdir(parents=True, exist_ok=True)
+            (incoming / part).rename(folder / part)
+        (incoming / MANIFEST).replace(folder / MANIFEST)
+        _sweep(folder, change.manifest)

@@ -1,0 +1,80 @@
+"""Turn inputs into a study's documents, with ids that stay unique as the study grows."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+
+import polars as pl
+
+from retold.runtime.errors import InputError
+from retold.tables.documents import Columns, read_documents
+from retold.tables.read import Source
+
+type Inputs = Source | Sequence[Source]
+
+_FIRST_COLUMNS = ("id", "time", "time_precision", "source", "title", "text")
+_CONTENT = ("text", "time", "source")
+
+
+def list_inputs(data: Inputs) -> list[Source]:
+    """A list of Path objects or tables is several inputs. Any other list is one, of documents."""
+    if isinstance(data, list | tuple) and data:
+        if all(isinstance(item, os.PathLike) or hasattr(item, "columns") for item in data):
+            return list(data)
+    return [data]
+
+
+def _content_ids(table: pl.DataFrame) -> pl.Series:
+    """Hash text, time, source and occurrence number. This must never change: studies store it."""
+    occurrence = pl.int_range(pl.len()).over(_CONTENT)
+    parts = (occurrence, pl.col("time").dt.epoch("us"), pl.col("source"), pl.col("text"))
+    joined = pl.concat_str((part.cast(pl.String).fill_null("") for part in parts), separator="\0")
+    keys = table.select(joined.cast(pl.Binary)).to_series()
+    return pl.Series("id", [hashlib.sha256(key).hexdigest()[:20] for key in keys], pl.String)
+
+
+def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    try:
+        return pl.concat(tables, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"A column holds different kinds of value in different inputs ({cause}). "
+            "Rename it in one of them."
+        ) from None
+
+
+def _some(ids: pl.Series) -> str:
+    more = f" and {len(ids) - 5:,} more" if len(ids) > 5 else ""
+    return ", ".join(repr(str(id)[:80]) for id in ids.head(5)) + more
+
+
+def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """Drop the documents that are known already. A known id with other content is an error."""
+    if table["id"].dtype != known["id"].dtype:
+        table, known = (frame.cast({"id": pl.String}) for frame in (table, known))
+    known = known.select("id", *_CONTENT).filter(pl.col("id").is_in(table["id"].implode()))
+    same = pl.all_horizontal(pl.col(name).eq_missing(pl.col(f"{name}_known")) for name in _CONTENT)
+    changed = table.select(known.columns).join(known, on="id", suffix="_known").filter(~same)
+    if len(changed):
+        raise InputError(
+            f"These ids are known already, with another text, time or source: "
+            f"{_some(changed['id'].sort())}. Give the new documents new ids, or give --id '' to "
+            "have ids made from their content."
+        )
+    return table.filter(~pl.col("id").is_in(known["id"].implode()))
+
+
+def read_inputs(inputs: Sequence[Source], columns: Columns) -> tuple[pl.DataFrame, int]:
+    """Give the documents of all inputs, each once, and the number of rows that were read."""
+    tables: list[pl.DataFrame] = []
+    rows = 0
+    for data in inputs:
+        documents = read_documents(data, columns)
+        table = documents.table
+        rows += len(table)
+        if not documents.ids_given:
+            table = table.with_columns(_content_ids(table))
+        table = table.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
+        tables.append(without_known(table, stack(tables)) if tables else table)
+    return stack(tables), rows

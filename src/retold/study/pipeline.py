@@ -1,0 +1,103 @@
+"""Trace documents into a new study, or add them to one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from retold.memes.corpus import time_order
+from retold.memes.rewording.link import Statistics
+from retold.runtime.errors import InputError
+from retold.runtime.progress import note, stage, warn
+from retold.study.evidence import VERSION, Batch, gather_evidence
+from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
+from retold.study.intake import read_inputs, stack, without_known
+from retold.study.options import Options
+from retold.study.results import WORDINGS, derive_tables
+from retold.tables.columns import find_column
+from retold.tables.documents import Columns
+from retold.tables.read import Source
+from retold.tables.values import count_rows
+
+
+def _analyse(
+    documents: pl.DataFrame,
+    options: Options,
+    change: Change,
+    before: Snapshot | None = None,
+    statistics: Statistics | None = None,
+) -> None:
+    """Analyse all documents, or with `before` only link those that it lacks."""
+    state = {"version": VERSION, "learned_from": len(documents), "documents": len(documents)}
+    first_row, wordings = 0, None
+    if before is not None:
+        state["learned_from"] = before.manifest.evidence["learned_from"]
+        first_row, wordings = before.manifest.evidence["documents"], before.read(WORDINGS)
+    change.describe(options.to_json(), state)
+    documents = documents.with_columns(documents["text"].rechunk())
+    batch = Batch(documents["text"], time_order(documents), first_row)
+    evidence = gather_evidence(batch, options, change, before, statistics)
+    if blank := int((evidence.extents["length"][first_row:] == 0).sum()):
+        note(f"Nothing to compare in {count_rows(blank)}: kept, with no mentions.")
+    for name, table in derive_tables(documents, evidence, options, wordings):
+        change.append(name, table)
+
+
+def _store(documents: pl.DataFrame, rows_read: int, change: Change) -> None:
+    if repeated := rows_read - len(documents):
+        note(f"Left out {count_rows(repeated)} that the study has already.")
+    if undated := documents["time"].null_count():
+        say = note if undated == len(documents) else warn
+        say(f"No time in {count_rows(undated)}: they can join memes, but have no origin or flow.")
+    with stage("Storing documents"):
+        change.append("documents", documents)
+
+
+def _settle_across(documents: pl.DataFrame, options: Options) -> Options:
+    across = find_column(documents, ["series"], options.across, "--across")
+    if across is not None and documents[across].dtype.is_nested():
+        raise InputError(f"Column {across!r} holds lists or records. Give --across another.")
+    if across is not None and options.across is None:
+        note(f"Keeping to memes that cross values of {across!r}. --across '' keeps all.")
+    return replace(options, across=across)
+
+
+def trace_study(
+    inputs: Sequence[Source], path: Path, options: Options, statistics: Statistics | None = None
+) -> None:
+    check_target(path, inputs)
+    with changing(path) as change:
+        documents, rows_read = read_inputs(inputs, options.columns)
+        options = _settle_across(documents, options)
+        _store(documents, rows_read, change)
+        _analyse(documents, options, change, statistics=statistics)
+
+
+def add_to_study(inputs: Sequence[Source], path: Path, columns: Columns, refresh: bool) -> None:
+    """Columns that are not named are read as the first trace read them."""
+    read_manifest(path)
+    with changing(path) as change:
+        before = Snapshot(path)
+        options = Options.from_json(before.manifest.options)
+        named = {role: name for role, name in vars(columns).items() if name is not None}
+        old = before.read("documents")
+        new, rows_read = old.clear(), 0
+        if inputs:
+            new, rows_read = read_inputs(inputs, replace(options.columns, **named))
+            new = without_known(new, old)
+        if new.is_empty() and not refresh:
+            note(f"The study has {count_rows(rows_read)} of the input already. Nothing changed.")
+            return
+        documents = stack([old, new])
+        change.keep(before.manifest, ["documents"])
+        if len(new):
+            _store(new, rows_read, change)
+        state = before.manifest.evidence
+        doubled = len(documents) >= 2 * state.get("learned_from", 0)
+        current = state.get("version") == VERSION and state.get("documents") == len(old)
+        if refresh or doubled or not current:
+            note("Tracing all documents afresh, with new corpus statistics.")
+            _analyse(documents, options, change)
+        else:
+            _analyse(documents, options, change, before)
