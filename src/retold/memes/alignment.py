@@ -8,7 +8,8 @@ Passages that follow each other closely in both texts are then joined.
 import numpy as np
 
 from retold.runtime.arrays import Array, Ids, Ints
-from retold.runtime.jit import inline, kernel
+from retold.runtime.integers import signed
+from retold.runtime.jit import bare_kernel, inline
 from retold.text.words import WORD, weight
 
 # The columns of a table of spans. Ranges count words from each document's start.
@@ -113,7 +114,7 @@ def is_passage(spans: Ids, row: int, need: int, a_size: int, b_size: int) -> boo
     return bool(spans[row, MATCHED] >= need or a_span == a_size or b_span == b_size)
 
 
-@kernel
+@bare_kernel
 def align_pair(
     hashes: Array,
     lengths: Array,
@@ -136,7 +137,7 @@ def align_pair(
         seed = seeds[at] - base
         if seed < covered * b_size:
             continue
-        i = np.int64(np.uint64(seed) // np.uint64(b_size))
+        i = signed(np.uint64(seed) // np.uint64(b_size))
         j = seed - i * b_size
         if hashes[a + i] != hashes[b + j]:
             continue

@@ -60,8 +60,8 @@ class Listing:
 
     def reached_partner_limit(self) -> bool:
         """Whether some place has as many links as it may, so that more could exist."""
-        most = self.links.group_by("a", "a_start").len()["len"].max()
-        return self.pairs is None and most is not None and most > self.partners  # type: ignore[operator]
+        counts = self.links.group_by("a", "a_start").len()["len"]
+        return self.pairs is None and (counts > self.partners).any()
 
     def explain_empty(self, across: str | None) -> str:
         """Name the limit that left no passages, by lifting each in turn."""

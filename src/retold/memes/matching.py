@@ -12,12 +12,11 @@ from retold.memes.alignment import (
     B,
     align_pair,
 )
-from retold.memes.postings import row_blocks
 from retold.memes.seeds import Index, Layout, find_seeds, pair_at
 from retold.runtime.arrays import Array, Bools, Ids, Ints
-from retold.runtime.jit import kernel
+from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks
-from retold.text.words import WORD, Words, weight
+from retold.text.words import WORD, Words, row_blocks, weight
 
 SHINGLE = 5
 MIN_WORDS = 8
@@ -28,7 +27,7 @@ _LINK_COLUMNS = (
 )
 
 
-@kernel
+@bare_kernel
 def _align_seeds(
     seeds: Ints, layout: Layout, rows: Ids, words: Words, need: int, spans: Ids
 ) -> int:
@@ -52,7 +51,7 @@ def _align_seeds(
     return count
 
 
-@kernel
+@bare_kernel
 def _describe(spans: Ids, words: Words, links: Ids, scores: Array) -> None:
     offsets, hashes, starts, lengths, _ = words
     for span in range(len(spans)):

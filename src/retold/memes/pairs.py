@@ -18,14 +18,14 @@ from retold.memes.alignment import (
 )
 from retold.memes.evidence import Pair, Range, first_places, read_pair, shared_weight
 from retold.memes.matching import MIN_WORDS, describe_spans
-from retold.memes.postings import row_blocks
 from retold.memes.stretches import REWORDED, add_stretches, sides
 from retold.runtime.arrays import Array, Bools, Ids, Ints, offsets_of
+from retold.runtime.integers import signed
 from retold.runtime.jit import kernel
 from retold.runtime.threads import run_tasks
 from retold.text.sentences import split_sentences
 from retold.text.shingles import shingle_at
-from retold.text.words import WORD, Words, split_words
+from retold.text.words import WORD, Words, row_blocks, split_words
 
 _STEM = 5
 _WIDEST_JOIN = 10
@@ -57,8 +57,8 @@ def _merge(found: Ids, spans: Ids) -> int:
     for row in range(len(found)):
         firsts[row] = found[row, A_FIRST]
     count = 0
-    for row in np.argsort(firsts):
-        copy_span(found, row, spans, count)
+    for source in np.argsort(firsts):
+        copy_span(found, signed(source), spans, count)
         count += 1
         earlier = count - 2
         while earlier >= 0 and spans[earlier, A_STOP] + _WIDEST_JOIN >= spans[count - 1, A_FIRST]:
@@ -113,7 +113,7 @@ def _compare(
         # Passages that are too short by themselves may still be part of a stretch.
         least = min(need, MIN_WORDS * WORD) if stems.size else need
         seeds, own = _seeds(hashes, a, b, shingle), spans[count:]
-        found = align_pair(hashes, lengths, a, b, seeds, np.int64(0), least, own, np.int64(0))
+        found = align_pair(hashes, lengths, a, b, seeds, signed(0), least, own, signed(0))
         if stems.size:
             found = _reword(read_pair(stems, lengths, breaks, a, b), a_size, need, own, found)
         for row in range(found):

@@ -5,16 +5,15 @@ words of the corpus. Two shingles may share a hash, so the aligner checks the wo
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from retold.runtime.arrays import Array, Hashes, Ints
+from retold.runtime.arrays import Array, Hashes
 from retold.runtime.errors import InputError
-from retold.runtime.jit import kernel
+from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks, thread_count
 from retold.text.shingles import shingle_at
-from retold.text.words import WORD, Words
+from retold.text.words import WORD, Words, row_blocks
 
 PLACE_BITS = np.uint64(32)
 PLACE_MASK = np.uint64(0xFFFFFFFF)
@@ -23,12 +22,6 @@ _ABSENT = np.uint64(2**64 - 1)
 _BLOCK_WORDS = 1 << 18
 _SHORTEST_SPLIT = 1 << 16
 _LONGEST_SORT = 1 << 24
-
-
-def row_blocks(offsets: Ints, size: int) -> list[tuple[int, int]]:
-    """Cut rows into ranges that hold about `size` values each."""
-    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], size))
-    return list(pairwise(sorted({0, *cuts.tolist(), offsets.size - 1})))
 
 
 def sort_in_place(values: Array) -> None:
@@ -40,7 +33,7 @@ def sort_in_place(values: Array) -> None:
     run_tasks(lambda piece: piece.sort(), pieces)
 
 
-@kernel
+@bare_kernel
 def _fill(words: Words, rows: tuple[int, int], need: int, first_word: int, entries: Hashes) -> int:
     """Write an entry for each word, absent if no shingle starts there. Count the others."""
     offsets, hashes, _, _, digests = words

@@ -16,6 +16,7 @@ import numpy as np
 
 from retold.memes.postings import PLACE_BITS, PLACE_MASK, sort_in_place
 from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
+from retold.runtime.integers import signed
 from retold.runtime.jit import inline, kernel
 from retold.runtime.threads import run_tasks
 
@@ -40,10 +41,10 @@ def lay_out(offsets: Ints) -> Layout:
 
 @inline
 def document_at(offsets: Ints, signposts: Ids, place: int) -> int:
-    document = np.int64(signposts[np.uint64(place >> _SIGNPOST_BITS)])
+    document = signed(signposts[np.uint64(place >> _SIGNPOST_BITS)])
     while offsets[np.uint64(document + 1)] <= place:
         document += 1
-    return document  # type: ignore[return-value]
+    return document
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _keep_repeated(entries: Hashes, out: Hashes) -> int:
 def _shift_places(entries: Hashes, layout: Layout, shifts: Ints) -> None:
     offsets, signposts = layout
     for at in range(entries.size):
-        place = np.int64(entries[at] & PLACE_MASK)
+        place = signed(entries[at] & PLACE_MASK)
         entries[at] += np.uint64(shifts[document_at(offsets, signposts, place)])
 
 
@@ -116,7 +117,7 @@ def _pair(
     for at in range(entries.size):
         if at and entries[at] >> PLACE_BITS != entries[at - 1] >> PLACE_BITS:
             size = 0
-        place = np.int64(entries[at] & PLACE_MASK)
+        place = signed(entries[at] & PLACE_MASK)
         a = document_at(offsets, signposts, place)
         own = series[a]
         if a < lenders and (size == 0 or held[size - 1, 0] != a):

@@ -9,6 +9,7 @@ import numpy as np
 from retold.memes.alignment import A_FIRST, A_STOP, B_FIRST, B_STOP, MATCHED
 from retold.memes.evidence import MOST_GAIN, Pair, Range, best_stretch, weigh
 from retold.runtime.arrays import Bools, Floats, Ids
+from retold.runtime.integers import signed
 from retold.runtime.jit import inline, kernel
 
 # The mark in MATCHED of a span that was found here, and is yet to be weighed.
@@ -161,8 +162,8 @@ def _take(taken: Bools, a: Range, b: Range) -> None:
 @inline
 def sides(spans: Ids, row: int, a_size: int) -> tuple[Range, Range]:
     """Give a span's two ranges, as positions among both texts' words."""
-    a = np.int64(spans[row, A_FIRST]), np.int64(spans[row, A_STOP])
-    return a, (a_size + spans[row, B_FIRST], a_size + spans[row, B_STOP])  # type: ignore[return-value]
+    a = signed(spans[row, A_FIRST]), signed(spans[row, A_STOP])
+    return a, (a_size + spans[row, B_FIRST], a_size + spans[row, B_STOP])
 
 
 @kernel
@@ -173,7 +174,7 @@ def add_stretches(pair: Pair, a_size: int, spans: Ids, passages: int) -> int:
     count = passages
     shared, middles = _anchors(pair, a_size)
     for window in np.argsort(shared)[::-1]:
-        x, y = window * _STEP, np.int64(middles[window])
+        x, y = signed(window) * _STEP, signed(middles[window])
         if shared[window] < _ANCHOR_GAIN:
             break
         if taken[x] or taken[y]:

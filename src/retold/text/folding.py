@@ -7,10 +7,11 @@ Unicode never changes the case folding or decomposition of a character once it i
 import unicodedata
 from functools import cache
 from html.entities import html5
+from typing import NamedTuple
 
 import numpy as np
 
-from retold.runtime.arrays import Array, Hashes
+from retold.runtime.arrays import Array, Bools, Hashes
 
 # The kinds of character. Those from THAI up start a word, and weigh `kind - MARK` quarters.
 UNKNOWN, SPACE, PUNCTUATION, SYMBOL, HYPHEN, INVISIBLE, MARK, THAI, KANA, HAN, LETTER = range(11)
@@ -72,23 +73,38 @@ def _entry(character: str) -> int:
     return codes | _kind(character, folded)
 
 
-# Filled a page at a time, as texts need it: all of Unicode would take seconds.
+class Alphabet(NamedTuple):
+    """Each code point's entry, and HTML's entities as a row of sorted keys over their code points.
+
+    Entries are filled a page at a time, since all of Unicode would take seconds. A kernel that
+    meets an UNKNOWN one marks its page as missing.
+    """
+
+    entries: Hashes
+    entities: Array
+    missing: Bools
+
+
 _entries = np.zeros(CODE_POINTS, np.uint64)
 
 
-def character_table(pages: Array) -> Hashes:
-    """Give the entry of every code point, UNKNOWN unless its page has been asked for."""
-    for start in (pages * PAGE).tolist():
-        _entries[start : start + PAGE] = [_entry(chr(start + step)) for step in range(PAGE)]
-    return _entries
-
-
 @cache
-def entity_table() -> Array:
-    """Give two rows: the sorted keys of HTML's entity names, and their code points."""
+def _entities() -> Array:
     entities = sorted(
         (int.from_bytes(name[:-1].encode()) % ENTITY_MODULUS, ord(text[0]))
         for name, text in html5.items()
         if name.endswith(";")
     )
     return np.array(entities, np.int64).T.copy()
+
+
+def start_alphabet() -> Alphabet:
+    missing = np.zeros(CODE_POINTS // PAGE, np.bool_)
+    missing[0] = not _entries[:PAGE].all()
+    return Alphabet(_entries, _entities(), missing)
+
+
+def fill_missing(alphabet: Alphabet) -> None:
+    for start in (np.flatnonzero(alphabet.missing) * PAGE).tolist():
+        _entries[start : start + PAGE] = [_entry(chr(start + step)) for step in range(PAGE)]
+    alphabet.missing[:] = False

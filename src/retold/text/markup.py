@@ -4,7 +4,7 @@ Every text ends in a zero, which stops each of these from reading past it.
 """
 
 from retold.runtime.arrays import Array, Hashes
-from retold.runtime.jit import inline, kernel
+from retold.runtime.jit import bare_kernel, inline
 from retold.text.folding import CODE_POINTS, ENTITY_MODULUS, KIND_MASK, LETTER
 
 AMPERSAND, COLON, DOT, SLASH, SEMICOLON, HASH = b"&:./;#"
@@ -19,11 +19,11 @@ def _is_letter(code: int) -> bool:
 
 
 @inline
-def _is_digit(code: int) -> bool:
+def is_digit(code: int) -> bool:
     return 48 <= code <= 57
 
 
-@kernel
+@bare_kernel
 def read_entity(codes: Array, at: int, entities: Array) -> tuple[int, int]:
     """Read what follows an ampersand: give the character that it stands for, and its end."""
     code = AMPERSAND
@@ -33,7 +33,7 @@ def read_entity(codes: Array, at: int, entities: Array) -> tuple[int, int]:
             base = 16 if codes[at + 1] | 32 == 120 else 10
             end += 2 if base == 16 else 1
             while value < CODE_POINTS and end - at < _LONGEST_NAME:
-                if _is_digit(codes[end]):
+                if is_digit(codes[end]):
                     value = value * base + codes[end] - 48
                 elif base == 16 and 97 <= codes[end] | 32 <= 102:
                     value = value * base + (codes[end] | 32) - 87
@@ -42,7 +42,7 @@ def read_entity(codes: Array, at: int, entities: Array) -> tuple[int, int]:
                 end += 1
         else:
             key = 0
-            while end - at < _LONGEST_NAME and (_is_letter(codes[end]) or _is_digit(codes[end])):
+            while end - at < _LONGEST_NAME and (_is_letter(codes[end]) or is_digit(codes[end])):
                 key = (key * 256 + codes[end]) % ENTITY_MODULUS
                 end += 1
             low, high = 0, entities.shape[1] - 1
@@ -69,9 +69,11 @@ def _spells(codes: Array, start: int, stop: int) -> int:
     return value
 
 
-@kernel
+@bare_kernel
 def link_start(codes: Array, start: int, stop: int) -> int:
     """Give where a link starts in the word codes[start:stop], or -1 if none does."""
+    if codes[stop + 1] <= 32:
+        return -1
     if codes[stop] == COLON:
         if codes[stop + 1] != SLASH or codes[stop + 2] != SLASH:
             return -1
@@ -82,7 +84,7 @@ def link_start(codes: Array, start: int, stop: int) -> int:
             return stop - 4
         return start
     if stop - start == 3 and _spells(codes, start, stop) == _WWW:
-        return start if _is_letter(codes[stop + 1]) or _is_digit(codes[stop + 1]) else -1
+        return start if _is_letter(codes[stop + 1]) or is_digit(codes[stop + 1]) else -1
     # Without a scheme, as in "bit.ly/x7", it takes a short last label and a path.
     at = dot = stop
     while at - stop < _LONGEST_HOST:
@@ -91,11 +93,11 @@ def link_start(codes: Array, start: int, stop: int) -> int:
             dot = at
         elif not _is_letter(codes[at]):
             break
-    has_path = codes[at] == SLASH and (_is_letter(codes[at + 1]) or _is_digit(codes[at + 1]))
+    has_path = codes[at] == SLASH and (_is_letter(codes[at + 1]) or is_digit(codes[at + 1]))
     return start if has_path and 2 <= at - dot - 1 <= 3 and codes[at - 1] >= 97 else -1
 
 
-@kernel
+@bare_kernel
 def link_end(codes: Array, at: int, table: Hashes) -> int:
     """Skip the rest of a link. Chinese or Thai may follow it with no space between."""
     while True:
@@ -108,7 +110,7 @@ def link_end(codes: Array, at: int, table: Hashes) -> int:
         at += 1
 
 
-@kernel
+@bare_kernel
 def next_line_start(codes: Array, at: int) -> int:
     """Give where the next line's text starts, past any quoting marks, or -1 if this one goes on."""
     while codes[at] == 32 or codes[at] == 9:

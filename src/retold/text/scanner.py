@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import Array, Bools, Bytes, Hashes, Ints, offsets_of
+from retold.runtime.arrays import Array, Bytes, Hashes, Ints, offsets_of
 from retold.runtime.bits import mix
-from retold.runtime.jit import inline, kernel
+from retold.runtime.integers import signed
+from retold.runtime.jit import bare_kernel, inline
 from retold.text.folding import (
-    CODE_POINTS,
     FIRST_SHIFT,
     HYPHEN,
     INVISIBLE,
@@ -23,13 +23,15 @@ from retold.text.folding import (
     THAI,
     THIRD_SHIFT,
     UNKNOWN,
-    character_table,
-    entity_table,
+    Alphabet,
+    fill_missing,
+    start_alphabet,
 )
 from retold.text.markup import (
     AMPERSAND,
     COLON,
     DOT,
+    is_digit,
     link_end,
     link_start,
     next_line_start,
@@ -39,6 +41,7 @@ from retold.text.markup import (
 WORD = LETTER - MARK
 LONGEST_WORD = 0xFFFF
 _SOFT_HYPHEN = 0xAD
+_STRIDE = 32
 _SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -57,139 +60,12 @@ class Scan(NamedTuple):
 @inline
 def weight(word_hash: Any) -> int:
     """How much of a word this is, in quarters: less than WORD in scripts without spaces."""
-    return np.int64(word_hash & 3) + 1  # type: ignore[no-any-return]
+    return signed(word_hash & 3) + 1
 
 
 @inline
 def _absorb(state: np.uint64, code: Any) -> np.uint64:
     return (((state << np.uint64(23)) | (state >> np.uint64(41))) ^ np.uint64(code)) * _MULTIPLIER
-
-
-@inline
-def _finish(state: np.uint64, kind: int) -> np.uint64:
-    return (mix(state) << np.uint64(2)) | np.uint64(kind - THAI)
-
-
-@kernel
-def _decode(data: Bytes, codes: Array, table: Hashes, missing: Bools) -> None:
-    """Turn valid UTF-8 into code points, and mark the table's pages that they lack."""
-    at = 0
-    for slot in range(codes.size):
-        code = np.int64(data[np.uint64(at)])
-        at += 1
-        if code >= 0x80:
-            more = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
-            code &= 0x3F >> more
-            for _ in range(more):
-                code = code << 6 | data[np.uint64(at)] & 0x3F
-                at += 1
-            if table[np.uint64(code)] == UNKNOWN:
-                missing[code // PAGE] = True
-        codes[slot] = code
-
-
-@kernel
-def _scan(
-    codes: Array, bounds: Ints, table: Hashes, entities: Array, stem: int, missing: Bools, out: Scan
-) -> tuple[int, int]:
-    counts, digests, hashes, starts, lengths, letters = out
-    words = used = 0
-    for text in range(bounds.size - 1):
-        begin, end = bounds[text], bounds[text + 1] - 1
-        first_word, first_letter = words, used
-        stands_alone = False
-        # The word being read, if `kind` is not zero, is codes[start:stop].
-        kind = start = stop = spelled = 0
-        state = _SEED
-        at = begin
-        while at <= end:
-            code = np.int64(codes[np.uint64(at)])
-            here = at
-            at += 1
-            if code == AMPERSAND:
-                code, at = read_entity(codes, at, entities)
-                missing[code // PAGE] |= table[code] == UNKNOWN
-            entry = np.int64(table[np.uint64(code)])
-            found = entry & KIND_MASK
-
-            if kind and not (found == MARK or (found == LETTER and kind == LETTER)):
-                if found >= HYPHEN:
-                    if (found == HYPHEN or code == _SOFT_HYPHEN) and kind == LETTER:
-                        line = next_line_start(codes, at)
-                        joins = line >= 0 and table[codes[line]] & KIND_MASK == LETTER
-                        if joins and min(codes[line], codes[stop - 1]) > 57:  # Not digits.
-                            at = line
-                            continue
-                    if found == INVISIBLE:
-                        continue
-                elif (code == COLON or code == DOT) and kind == LETTER and codes[at] > 32:
-                    link = link_start(codes, start, here) if at == here + 1 else -1
-                    if link >= 0:
-                        at = link_end(codes, at, table)
-                        stands_alone = True
-                        used = spelled if link == start else used - (here - link)
-                        stop = link
-                        state = _hash_letters(letters, spelled, used)
-                if stem and used - spelled > stem:
-                    state = _hash_letters(letters, spelled, spelled + stem)
-                if stop > start:
-                    hashes[np.uint64(words)] = _finish(state, kind)
-                    starts[np.uint64(words)] = start - begin
-                    lengths[np.uint64(words)] = min(stop - start, LONGEST_WORD)
-                    words += 1
-                    letters[np.uint64(used)] = 32
-                    used += kind == LETTER
-                kind = 0
-
-            if found < MARK or (found == MARK and not kind):
-                stands_alone |= found == SYMBOL
-                continue
-            if not kind:
-                kind, start, spelled, state = found, here, used, _SEED
-            code = entry >> FIRST_SHIFT & 0x1FFFFF
-            entry >>= SECOND_SHIFT
-            while code:
-                state = _absorb(state, code)
-                letters[np.uint64(used)] = code
-                used += 1
-                code = entry & 0xFFFF
-                entry >>= THIRD_SHIFT - SECOND_SHIFT
-            while kind == LETTER:  # Most letters take this short way.
-                entry = np.int64(table[codes[np.uint64(at)]])
-                if entry & (KIND_MASK | -1 << SECOND_SHIFT) != LETTER:
-                    break
-                state = _absorb(state, entry >> FIRST_SHIFT)
-                letters[np.uint64(used)] = entry >> FIRST_SHIFT
-                used += 1
-                at += 1
-            stop = at
-
-        if words == first_word and stands_alone:  # Only links or emoji: take them as they are.
-            start, spelled = begin, used
-            for at in range(begin, end + 1):
-                if table[codes[at]] & KIND_MASK != SPACE:
-                    letters[used] = codes[at]
-                    used += 1
-                    continue
-                if at > start:
-                    hashes[words] = _finish(_hash_letters(letters, spelled, used), LETTER)
-                    starts[words] = start - begin
-                    lengths[words] = min(at - start, LONGEST_WORD)
-                    words += 1
-                    letters[used] = 32
-                    used += 1
-                start, spelled = at + 1, used
-
-        if used > first_letter and letters[used - 1] == 32:
-            used -= 1
-        letters[used] = 0
-        used += 1
-        state = np.uint64(0)
-        for word in range(first_word, words):
-            state = _absorb(state, hashes[np.uint64(word)])
-        digests[text] = mix(state)
-        counts[text] = words - first_word
-    return words, used
 
 
 @inline
@@ -200,28 +76,195 @@ def _hash_letters(letters: Array, start: int, stop: int) -> np.uint64:
     return state
 
 
-def scan(texts: pl.Series, stem: int = 0) -> Scan:
-    """Scan a block of texts, none of them null. Copy what you keep: the arrays are oversized."""
-    data = (texts.str.join("\0") + "\0").cast(pl.Binary).item()
-    bounds = offsets_of(texts.str.len_chars().to_numpy() + 1)
-    size = int(bounds[-1])
-    codes = np.empty(size, np.uint32)
+@bare_kernel
+def _decode(data: Bytes, bounds: Ints, codes: Array, alphabet: Alphabet) -> None:
+    """Turn valid UTF-8 into code points, and the texts' bounds from bytes into code points."""
+    at = used = 0
+    for text in range(1, bounds.size):
+        end = bounds[text]
+        while at < end:
+            if at + _STRIDE <= end:
+                bits = np.uint8(0)
+                for step in range(_STRIDE):
+                    codes[np.uint64(used + step)] = data[np.uint64(at + step)]
+                    bits |= data[np.uint64(at + step)]
+                if bits < 0x80:
+                    at, used = at + _STRIDE, used + _STRIDE
+                    continue
+            stop = min(at + _STRIDE, end)
+            while at < stop:
+                code = signed(data[np.uint64(at)])
+                at += 1
+                if code >= 0x80:
+                    more = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
+                    code &= 0x3F >> more
+                    for _ in range(more):
+                        code = code << 6 | data[np.uint64(at)] & 0x3F
+                        at += 1
+                    _need(alphabet, code)
+                codes[np.uint64(used)] = code
+                used += 1
+        bounds[text] = used
+
+
+@inline
+def _need(alphabet: Alphabet, code: Any) -> None:
+    if alphabet.entries[np.uint64(code)] == UNKNOWN:
+        alphabet.missing[code // PAGE] = True
+
+
+@inline
+def _character(codes: Array, at: int, alphabet: Alphabet) -> tuple[int, int]:
+    """Give the table's entry for the character or entity here, and where it ends."""
+    code, after = signed(codes[np.uint64(at)]), at + 1
+    if code == AMPERSAND:
+        code, after = read_entity(codes, after, alphabet.entities)
+        _need(alphabet, code)
+    return signed(alphabet.entries[np.uint64(code)]), after
+
+
+@bare_kernel
+def _carry_on(codes: Array, stop: int, kind: int, alphabet: Alphabet) -> int:
+    """Give where the word that has reached `stop` goes on, or -1 if it ends."""
+    at = stop
+    while True:
+        entry, after = _character(codes, at, alphabet)
+        found = entry & KIND_MASK
+        if found == MARK or (found == LETTER and kind == LETTER):
+            return at
+        if kind == LETTER and (found == HYPHEN or entry >> FIRST_SHIFT == _SOFT_HYPHEN):
+            line = next_line_start(codes, after)
+            resumes = line >= 0 and _character(codes, line, alphabet)[0] & KIND_MASK == LETTER
+            if resumes and not is_digit(codes[line]) and not is_digit(codes[stop - 1]):
+                return line
+        if found != INVISIBLE:
+            return -1
+        at = after
+
+
+@inline
+def _read_word(
+    codes: Array, at: int, kind: int, alphabet: Alphabet, letters: Array, used: int
+) -> tuple[int, int, np.uint64]:
+    """Spell out and hash the word that starts here. Give its end in `codes` and in `letters`."""
+    state = _SEED
+    while True:
+        entry, at = _character(codes, at, alphabet)
+        code, rest = entry >> FIRST_SHIFT & 0x1FFFFF, entry >> SECOND_SHIFT
+        while code:
+            state = _absorb(state, code)
+            letters[np.uint64(used)] = code
+            used += 1
+            code, rest = rest & 0xFFFF, rest >> THIRD_SHIFT - SECOND_SHIFT
+        while kind == LETTER:  # Most letters take this short way.
+            entry = signed(alphabet.entries[codes[np.uint64(at)]])
+            if entry & (KIND_MASK | -1 << SECOND_SHIFT) != LETTER:
+                break
+            state = _absorb(state, entry >> FIRST_SHIFT)
+            letters[np.uint64(used)] = entry >> FIRST_SHIFT
+            used += 1
+            at += 1
+        onward = -1 if codes[np.uint64(at)] == 32 else _carry_on(codes, at, kind, alphabet)
+        if onward < 0:
+            return at, used, state
+        at = onward
+
+
+@inline
+def _put(out: Scan, word: int, state: np.uint64, kind: int, start: int, length: int) -> None:
+    slot = np.uint64(word)
+    out.hashes[slot] = mix(state) << np.uint64(2) | np.uint64(kind - THAI)
+    out.starts[slot] = start
+    out.lengths[slot] = min(length, LONGEST_WORD)
+
+
+@bare_kernel
+def _take_as_typed(
+    codes: Array, begin: int, end: int, alphabet: Alphabet, out: Scan, words: int, used: int
+) -> tuple[int, int]:
+    """Make a word of each run between spaces, unfolded."""
+    start, spelled = begin, used
+    for at in range(begin, end + 1):
+        if alphabet.entries[codes[at]] & KIND_MASK != SPACE:
+            out.letters[used] = codes[at]
+            used += 1
+            continue
+        if at > start:
+            state = _hash_letters(out.letters, spelled, used)
+            _put(out, words, state, LETTER, start - begin, at - start)
+            out.letters[used] = 32
+            words, used = words + 1, used + 1
+        start, spelled = at + 1, used
+    return words, used
+
+
+@bare_kernel
+def _scan(codes: Array, bounds: Ints, alphabet: Alphabet, stem: int, out: Scan) -> tuple[int, int]:
+    letters = out.letters
+    words = used = signed(0)
+    for text in range(bounds.size - 1):
+        at = begin = bounds[text]
+        end, first_word = bounds[text + 1] - 1, words
+        has_link_or_symbol = False
+        while at < end:
+            entry, after = _character(codes, at, alphabet)
+            kind = entry & KIND_MASK
+            if kind < THAI:
+                has_link_or_symbol |= kind == SYMBOL
+                at = after
+                continue
+            start, spelled = at, used
+            stop, used, state = _read_word(codes, start, kind, alphabet, letters, used)
+            following = codes[np.uint64(stop)]
+            at = stop + (following == 32)
+            if following in (COLON, DOT) and kind == LETTER:
+                link = link_start(codes, start, stop)
+                if link >= 0:
+                    at, has_link_or_symbol = link_end(codes, stop, alphabet.entries), True
+                    if link == start:
+                        used = spelled
+                        continue
+                    used, stop = used - (stop - link), link
+                    state = _hash_letters(letters, spelled, used)
+            if stem and used - spelled > stem:
+                state = _hash_letters(letters, spelled, spelled + stem)
+            _put(out, words, state, kind, start - begin, stop - start)
+            letters[np.uint64(used)] = 32
+            words, used = words + 1, used + (kind == LETTER)
+
+        if words == first_word and has_link_or_symbol:
+            words, used = _take_as_typed(codes, begin, end, alphabet, out, words, used)
+        used -= words > first_word and letters[used - 1] == 32
+        letters[used] = 0
+        used += 1
+        state = np.uint64(0)
+        for word in range(first_word, words):
+            state = _absorb(state, out.hashes[np.uint64(word)])
+        out.digests[text], out.counts[text] = mix(state), words - first_word
+    return words, used
+
+
+def scan(texts: pl.Series, sizes: Array, stem: int = 0) -> Scan:
+    """Scan a block of texts, none null, of these sizes in bytes. The arrays are views of larger."""
+    data = np.frombuffer(texts.str.join("\0").cast(pl.Binary).item() + b"\0", np.uint8)
+    bounds, codes = offsets_of(sizes + 1), np.empty(data.size, np.uint32)
     out = Scan(
         np.empty(len(texts), np.int64),
         np.empty(len(texts), np.uint64),
-        np.empty(size, np.uint64),
-        np.empty(size, np.uint32),
-        np.empty(size, np.uint16),
-        np.empty(4 * size, np.uint32),  # A character folds to three at most, and a space.
+        np.empty(data.size, np.uint64),
+        np.empty(data.size, np.uint32),
+        np.empty(data.size, np.uint16),
+        np.empty(2 * data.size + 1, np.uint32),  # Two bytes fold to three letters and a space.
     )
-    missing = np.zeros(CODE_POINTS // PAGE, np.bool_)
-    table = character_table(np.flatnonzero(missing))
-    missing[0] = not table[:PAGE].all()
-    _decode(np.frombuffer(data, np.uint8), codes, table, missing)
+    alphabet = start_alphabet()
+    _decode(data, bounds, codes, alphabet)
     while True:  # An entity may stand for a character from yet another page.
-        character_table(np.flatnonzero(missing))
-        missing[:] = False
-        words, letters = _scan(codes, bounds, table, entity_table(), stem, missing, out)
-        if not missing.any():
-            kept = (column[:words] for column in (out.hashes, out.starts, out.lengths))
-            return Scan(out.counts, out.digests, *kept, out.letters[:letters])  # type: ignore[call-arg]
+        fill_missing(alphabet)
+        words, letters = _scan(codes, bounds, alphabet, stem, out)
+        if not alphabet.missing.any():
+            return out._replace(
+                hashes=out.hashes[:words],
+                starts=out.starts[:words],
+                lengths=out.lengths[:words],
+                letters=out.letters[:letters],
+            )

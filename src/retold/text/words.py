@@ -2,21 +2,19 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import batched, pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from retold.runtime.arrays import Array, Hashes, Ints, Rows, offsets_of
-from retold.runtime.progress import stage
-from retold.runtime.threads import run_tasks, thread_count
+from retold.runtime.waves import stream_tasks
 from retold.text.scanner import WORD as WORD
 from retold.text.scanner import Scan, scan
 from retold.text.scanner import weight as weight
 
-_BLOCK_BYTES = 1 << 18
-_BLOCKS_PER_THREAD = 32
+_BLOCK_BYTES = 1 << 19
 _FIRST_MARK = 0x300
 
 
@@ -34,30 +32,38 @@ class Words(NamedTuple):
     digests: Hashes
 
 
+def row_blocks(offsets: Ints, size: int) -> list[tuple[int, int]]:
+    """Cut rows into ranges that hold about `size` values each."""
+    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], size))
+    return list(pairwise(sorted({0, *cuts.tolist(), offsets.size - 1})))
+
+
 def _scan_all(
     texts: pl.Series, keep: Callable[[Scan], Sequence[Array]], stem: int = 0
 ) -> list[Array]:
     """Scan every text, and join the arrays that `keep` takes from each block."""
     texts = texts.cast(pl.String).fill_null("")
-    ends = offsets_of(texts.str.len_bytes().to_numpy() + 1)
-    cuts = np.searchsorted(ends, np.arange(0, ends[-1], _BLOCK_BYTES))
-    blocks = [texts[start:stop] for start, stop in pairwise(sorted({*cuts.tolist(), len(texts)}))]
-    if not blocks:
-        return [column[:0] for column in keep(scan(pl.Series([""])))]
-
-    # Growing in place, a wave of blocks at a time, never holds the result twice.
-    columns: list[Array] = []
-    with stage("Reading words", len(blocks)) as advance:
-        for wave in batched(blocks, _BLOCKS_PER_THREAD * thread_count()):
-            scanned = run_tasks(lambda block: keep(scan(block, stem)), wave)
-            for position, parts in enumerate(zip(*scanned, strict=True)):
-                if position == len(columns):
-                    columns.append(np.concatenate(parts))
-                    continue
-                column, size = columns[position], columns[position].size
-                column.resize(size + sum(part.size for part in parts), refcheck=False)
-                np.concatenate(parts, out=column[size:])
-            advance(len(wave))
+    sizes = texts.str.len_bytes().to_numpy()
+    blocks = row_blocks(offsets_of(sizes + 1), _BLOCK_BYTES) or [(0, 0)]
+    scanned = stream_tasks(
+        lambda rows: keep(scan(texts[rows], sizes[rows], stem)),
+        [slice(*block) for block in blocks],
+        "Reading words",
+    )
+    # Room that is never written costs no memory, so guess high and never hold the result twice.
+    first = next(scanned)
+    columns = [
+        np.empty(min(part.size, _BLOCK_BYTES) * (2 * len(blocks) - 1), part.dtype) for part in first
+    ]
+    used = [0] * len(first)
+    for parts in chain([first], scanned):
+        for at, (column, part) in enumerate(zip(columns, parts, strict=True)):
+            start, used[at] = used[at], used[at] + part.size
+            if used[at] > column.size:
+                column.resize(used[at] + used[at] // 16, refcheck=False)
+            column[start : used[at]] = part
+    for column, size in zip(columns, used, strict=True):
+        column.resize(size, refcheck=False)
     return columns
 
 
@@ -83,10 +89,12 @@ def folded_characters(texts: pl.Series) -> Rows:
 
     def keep(found: Scan) -> Sequence[Array]:
         letters = found.letters
-        if letters.max() >= _FIRST_MARK:  # Folding took accents and syllables apart.
-            composed = unicodedata.normalize("NFC", letters.tobytes().decode("utf-32-le"))
+        if letters.max(initial=0) >= _FIRST_MARK:  # Folding took accents and syllables apart.
+            spelled = str(letters.data, "utf-32-le").split("\0")
+            composed = "\0".join(unicodedata.normalize("NFC", text) for text in spelled)
             letters = np.frombuffer(composed.encode("utf-32-le"), np.uint32)
-        return np.diff(np.flatnonzero(letters == 0), prepend=-1) - 1, letters[letters != 0]
+        ends = letters == 0
+        return np.diff(np.flatnonzero(ends), prepend=-1) - 1, letters[~ends]
 
     counts, letters = _scan_all(texts, keep)
     return Rows(offsets_of(counts), letters)
