@@ -87,25 +87,27 @@ def _ends_sentence(
     """Judge the gap from the word codes[start:stop] to the next, on a line that began at line."""
     pending = mark = _OTHER
     newlines = 0
-    quoted = spaced = indented = False
+    quoted = spaced = indented = linked = False
     for at in range(stop, after):
         kind = _kind(kinds, codes[at])
         if kind == _STOP:
             return True
-        if kind == _DOT or kind == _CRY:
+        if _DOT <= kind <= _CRY:
             pending = max(pending, kind)
-        elif kind == _SPACE or kind == _NEWLINE:
+        elif _SPACE <= kind <= _NEWLINE:
             mark = max(mark, pending)
             spaced = True
             indented |= newlines > 0 and codes[at] == 9
             newlines += kind == _NEWLINE
         elif kind == _QUOTE:
             quoted = True
+        elif codes[at] == 47 and _kind(kinds, codes[at - 1]) == _LOWER:
+            linked = at > stop
         elif kind != _OTHER:  # A comma, or the rest of a link.
             pending = _OTHER
 
     following = _kind(kinds, codes[after])
-    if newlines > 1:
+    if newlines > 1 or (linked and (following != _LOWER or codes[after - 1] == 35)):
         return True
     wrapped = _NARROWEST_WRAP <= stop - line <= _WIDEST_WRAP and not indented
     if newlines and following != _LOWER and not wrapped:

@@ -13,7 +13,7 @@ from retold.memes.rewording.semantic import SentenceModel
 from retold.memes.rewording.shortlist import FEWEST_SHARED, shortlist
 from retold.memes.rewording.terms import Block, read_blocks
 from retold.memes.rewording.translation import learn_table, translated_weight
-from retold.memes.rewording.verdict import LEAST_SHARED, is_convincing
+from retold.memes.rewording.verdict import LEAST_SHARED, convincing
 from retold.runtime.arrays import Rows, offsets_of
 from retold.runtime.threads import run_tasks
 
@@ -78,8 +78,8 @@ def link_batch(
     pairs = pairs.with_columns(shared).with_columns(score=(2 * pl.col("shared") / pl.col("total")))
     if model is not None:
         pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
-    pairs = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
-    reworded = pairs.filter(is_convincing(options.least_similarity))
+    pairs = convincing(pairs, places["siblings"], options.least_similarity)
+    reworded = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
     repeated = copies.join(_as_earlier(places), left_on="digest", right_on="b_digest").filter(
         pl.col("document") != pl.col("b_document")
     )

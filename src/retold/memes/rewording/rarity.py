@@ -15,14 +15,15 @@ _HEAVIEST_NATS = 9.0
 _EVEN_NATS = 3.0
 # A phrase that spreads becomes predictable by spreading, so its words keep this share of their IDF.
 _LEAST_SHARE = 0.3
-# A pair of words seen only this often may be the very match that is being judged.
-_FREE_PAIRS = 2
+# A pair of words seen only this often may be the very meme that is being judged.
+_FREE_PAIRS = 4
+_PRIOR_PAIRS = 5
 # Only scripts without spaces reach this, and then the rarest terms stand for the sentence.
 MOST_TERMS = 128
 
 # A small corpus cannot tell "the" from "lipstick", but short words are common in any language.
 # So every count starts as if so many sentences had been read, at these rates for each shape.
-_PRIOR_SENTENCES = 1000.0
+_PRIOR_SENTENCES = 4000.0
 _PRIOR_RATES = np.array([0, 0.2, 0.15, 0.05, 0.01, 0.002, 0.001, 0.0005, 0.001, 0.001, 0.001])
 
 
@@ -89,13 +90,17 @@ def load_counts(frames: dict[str, pl.DataFrame]) -> Counts:
 
 
 @inline
-def _nats(shape: int, count: int, after: float, sentences: int) -> float:
-    """A term's IDF, less what the term before it gives away: it follows that at the rate `after`."""
-    rate = (count + _PRIOR_SENTENCES * _PRIOR_RATES[shape]) / (sentences + _PRIOR_SENTENCES)
-    nats = -np.log(np.float32(rate))
-    if after > 0:
-        nats = max(-np.log(np.float32(rate + after)), _LEAST_SHARE * nats)
-    return min(max(nats, 0.0), _HEAVIEST_NATS)  # type: ignore[no-any-return]
+def _surprise(rate: float) -> float:
+    """-log(rate) to within 0.03, from the bits of a float: quick, and the same on any machine."""
+    bits = np.float32(rate).view(np.int32)
+    return (126.957 - bits * 2.0**-23) * 0.693147  # type: ignore[return-value]
+
+
+@inline
+def _nats(rate: float, rate_after: float) -> float:
+    """A term's IDF, less what the term before it gives away."""
+    nats = max(_surprise(rate + rate_after), _LEAST_SHARE * _surprise(rate), 0.0)
+    return min(nats, _HEAVIEST_NATS)
 
 
 @bare_kernel
@@ -103,6 +108,7 @@ def _weigh(rows: Rows, counts: Counts, even: bool, keys: Array, ranked: Array, o
     offsets, values = rows
     terms, pairs, sentences = counts
     ends, weighed = out
+    each_sentence = 1 / (sentences + _PRIOR_SENTENCES)
     used = 0
     for row in range(offsets.size - 1):
         before, count_before = np.uint64(0), sentences
@@ -112,8 +118,9 @@ def _weigh(rows: Rows, counts: Counts, even: bool, keys: Array, ranked: Array, o
             stem, shape = np.uint64(term >> 8), term & 255
             count = np.int64(terms[stem & np.uint64(terms.size - 1)])
             together = np.int64(pairs[_pair_slot(before, stem, pairs.size)]) - _FREE_PAIRS
-            after = together / (count_before + 5)
-            nats = _EVEN_NATS if even else _nats(shape, count, after, sentences)
+            rate = (count + _PRIOR_SENTENCES * _PRIOR_RATES[np.uint64(shape)]) * each_sentence
+            rate_after = max(together, 0) / (count_before + _PRIOR_PAIRS)
+            nats = _EVEN_NATS if even else _nats(rate, rate_after)
             if shape > LONG_WORD:
                 nats *= (shape - LONG_WORD) / UNSPACED_TERM
             before, count_before = stem, count

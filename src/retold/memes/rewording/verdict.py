@@ -4,22 +4,40 @@ import polars as pl
 
 from retold.memes.rewording.rarity import UNITS_PER_NAT
 
-# All in nats. A pair must share this much, which a date or a greeting does not.
+# All in nats. A pair must share this much, which a date or a greeting does not, and more in doubt.
 LEAST_SHARED = 17
-_BASE_DOUBT = 15
+_SHARED_FOR_DOUBT = 0.15
+_BASE_DOUBT = 13
 # A sentence with many loose matches is a formula, and links between formulas chain.
 _DOUBT_FOR_EACH_RIVAL, _MOST_RIVALS = 3, 16
 # Long documents have many sentences, and so many chances to match.
 _DOUBT_FOR_LENGTH, _MOST_SIBLINGS = 12, 30
+# A sentence's best link joins it to a meme. Any other may join two memes.
+_DOUBT_FOR_BRIDGE = 25
 
 
-def is_convincing(least_similarity: float) -> pl.Expr:
+def _convinces(least_similarity: float, added_doubt: pl.Expr) -> pl.Expr:
     """Ask for the least similarity, and for more of the rest the more doubt outweighs the pair."""
-    rivals = (pl.col("crowd") - 1).clip(0, _MOST_RIVALS)
-    own, other = (
-        pl.col(name).clip(upper_bound=_MOST_SIBLINGS).log() for name in ("siblings", "b_siblings")
-    )
-    nats = _BASE_DOUBT + _DOUBT_FOR_EACH_RIVAL * rivals + _DOUBT_FOR_LENGTH * (own + other) / 2
+    nats = _BASE_DOUBT + added_doubt
     doubt = nats / (nats + pl.col("total") / UNITS_PER_NAT)
     needed = least_similarity + (1 - least_similarity) * doubt
-    return (pl.col("score") >= needed) & (pl.col("shared") >= LEAST_SHARED * UNITS_PER_NAT)
+    enough = (LEAST_SHARED + _SHARED_FOR_DOUBT * added_doubt) * UNITS_PER_NAT
+    return (pl.col("score") >= needed) & (pl.col("shared") >= enough)
+
+
+def convincing(pairs: pl.DataFrame, siblings: pl.Series, least_similarity: float) -> pl.DataFrame:
+    """Keep the pairs that make links. `siblings` counts the sentences of each one's document."""
+    rivals = (pl.col("crowd") - 1).clip(0, _MOST_RIVALS)
+    own, other = (
+        pl.lit(siblings).gather(end).clip(upper_bound=_MOST_SIBLINGS).log()
+        for end in ("sentence", "earlier")
+    )
+    doubt = pl.col("doubt")
+    is_best = pl.col("score").rank("ordinal", descending=True).over("sentence") == 1
+    return (
+        pairs.with_columns(
+            doubt=_DOUBT_FOR_EACH_RIVAL * rivals + _DOUBT_FOR_LENGTH * (own + other) / 2
+        )
+        .filter(_convinces(least_similarity, doubt))
+        .filter(is_best | _convinces(least_similarity, doubt + _DOUBT_FOR_BRIDGE))
+    )

@@ -1,0 +1,64 @@
+"""Score a result against the truth."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from retold.api.study import Study
+from retold.evaluation.alignment import score_alignments
+from retold.evaluation.flow import FlowScores, score_flow
+from retold.evaluation.inputs import check_gold, read_flow, read_mentions
+from retold.evaluation.memes import MemeScores, score_mentions, study_mentions
+from retold.runtime.errors import InputError, require_choice
+from retold.tables.read import Source, read_table
+
+
+def _as_study(found: Study | Source) -> Study | None:
+    if isinstance(found, str | os.PathLike) and Path(found).is_dir():
+        return Study.open(found)
+    return found if isinstance(found, Study) else None
+
+
+def _memes(found: Any, study: Study | None, gold: Source) -> MemeScores:
+    true = read_mentions(gold, "gold")
+    check_gold(true["document"], study and study.read("documents", "id")["id"])
+    mentions = study_mentions(study.memes, study.mentions) if study else found
+    return score_mentions(read_mentions(mentions, "found"), true)
+
+
+def _flow(found: Any, study: Study | None, gold: Source) -> FlowScores:
+    true = read_flow(gold, "gold")
+    named = pl.concat([true["document"], true["borrows_from"]])
+    check_gold(named, study and study.read("documents", "id")["id"])
+    return score_flow(read_flow(study.flow if study else found, "found"), true)
+
+
+def evaluate(
+    kind: str, data: Study | Source, gold: Source | None = None, **options: Any
+) -> pl.DataFrame:
+    """Score `data` against `gold`, and give the scores as one row.
+
+    For "alignment", data is a table of passages. For "memes" and "flow" it is a study, or a table
+    in the gold's form. "neighbors" takes texts and `sweep_neighbors`'s options, and no gold: it
+    works out the exact answer itself, and gives a row for each setting.
+    """
+    require_choice("kind", kind, ("alignment", "memes", "flow", "neighbors"))
+    study = _as_study(data)
+    if study and kind not in ("memes", "flow"):
+        raise InputError(f"A study can be scored for memes or flow. For {kind}, give a table.")
+    if (kind == "neighbors") != (gold is None):
+        raise InputError(f"Scoring {kind} takes {'a' if gold is None else 'no'} gold table.")
+    table: Any = data
+    if gold is None:
+        from retold.api.sweep import sweep_neighbors
+
+        return sweep_neighbors(table, **options)
+    if options:
+        raise InputError(f"Scoring {kind} takes no option {', '.join(options)}.")
+    if kind == "alignment":
+        scores = score_alignments(read_table(table), read_table(gold))._asdict()
+    else:
+        scores = (_memes if kind == "memes" else _flow)(table, study, gold)._asdict()
+    return pl.DataFrame([scores]).cast({pl.Null: pl.Float64})
