@@ -105,6 +105,10 @@ def test_a_data_cell_that_equals_a_column_name_is_no_header(read):
     assert read("a.csv", "kind,words\ntext,hello\n").rows() == [("text", "hello")]
 
 
+def test_a_first_row_with_a_number_is_data(read):
+    assert read("a.csv", "1,hello\n2,there\n").rows() == [("1", "hello"), ("2", "there")]
+
+
 def test_repeated_and_missing_names_are_made_distinct(read):
     assert read("a.csv", ",text,text\n1,a,b\n").columns == ["column_1", "text", "text_3"]
 

@@ -1,12 +1,14 @@
 """A command's result: to a file, a terminal or a pipe."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
 
 from retold.cli.terminal import console, printable
 from retold.runtime.progress import note
+from retold.tables.values import count_rows
 from retold.tables.write import write_table
 
 _TERMINAL_ROWS = 40
@@ -25,6 +27,8 @@ def _cell(value: object) -> str:
             return ""
         case float():
             return f"{value:.4g}" if 0 < abs(value) < 0.01 else f"{value:.4f}"
+        case datetime():
+            return value.isoformat(" ", "seconds")[:19].removesuffix(":00").removesuffix(" 00:00")
         case list():
             value = ", ".join(map(_cell, value))
     text = printable(str(value))
@@ -48,7 +52,7 @@ def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool =
 def emit(frame: pl.DataFrame, output: Path | None) -> None:
     if output is not None:
         write_table(frame, output)
-        note(f"Wrote {frame.height:,} {'row' if frame.height == 1 else 'rows'} to {output}.")
+        note(f"Wrote {count_rows(frame.height)} to {output}.")
     elif sys.stdout.isatty():
         print_table(frame.head(_TERMINAL_ROWS))
         if frame.height > _TERMINAL_ROWS:

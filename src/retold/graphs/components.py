@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retold.graphs.csr import as_vertices
 from retold.runtime.arrays import Array, Ids
 from retold.runtime.jit import inline, kernel
 
@@ -32,5 +33,5 @@ def _label(a: Ids, b: Ids, parents: Ids) -> None:
 def components(a: Array, b: Array, size: int) -> Ids:
     """Label each vertex with the smallest that the undirected edges a[i], b[i] connect it to."""
     parents = np.arange(size, dtype=np.int32)
-    _label(np.require(a, np.int32, ["C", "W"]), np.require(b, np.int32, ["C", "W"]), parents)
+    _label(as_vertices(a, size), as_vertices(b, size), parents)
     return parents

@@ -1,16 +1,63 @@
-"""PageRank, to a stated error."""
+"""PageRank, to a stated error.
 
+With damping d, the scores are proportional to the y that solves y = d P y + teleport, where P
+spreads a vertex's score over its links, and a dead end's nowhere. Strong components are solved
+upstream first, so an edge on no cycle is read once, and no component waits for a slower one.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.runtime.arrays import Array, Floats
+from retold.graphs.csr import Graph, count_by_vertex, group_edges
+from retold.graphs.strong import strong_components
+from retold.graphs.sweeps import OUTSIDE, Equations, Vertices, solve_components
+from retold.runtime.arrays import Array, Floats, Ints, Rows
+from retold.runtime.errors import require_range
+from retold.runtime.progress import stage, warn
+
+_COMPONENTS_AT_ONCE = 2**14
+# A small graph costs nothing to solve almost exactly, and then its true ties show as ties.
+_SMALL_GRAPH, _SMALL_TOLERANCE = 100_000, 1e-13
 
 
 class Ranking(NamedTuple):
     scores: Floats
+    # A bound on the sum of the absolute errors of the scores.
     error: float
     sweeps: int
+
+
+def check_settings(damping: float, error: float) -> None:
+    require_range("damping", damping, 0, 0.999)
+    require_range("error", error, 1e-12, 1)
+
+
+def _proportions(weights: Array, groups: Array, size: int) -> Floats:
+    """Each weight as a part of its group's total, however large or small the weights are."""
+    weights = np.asarray(weights, np.float64)
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("a weight is negative or not finite")
+    largest = np.zeros(size)
+    np.maximum.at(largest, groups, weights)
+    scaled: Floats = weights / np.where(largest > 0, largest, 1)[groups]
+    return scaled / np.maximum(np.bincount(groups, scaled, size), 1)[groups]  # type: ignore[no-any-return]
+
+
+def _solve(incoming: Graph, vertices: Vertices, tolerance: float, most: int) -> tuple[float, int]:
+    starts, members = strong_components(incoming)
+    largest = int(np.diff(starts).max())
+    links = Graph(np.zeros(largest + 1, np.int64), *map(np.empty_like, incoming[1:]))
+    equations = Equations(links, *np.empty((6, largest)))
+    results = []
+    with stage("Ranking", members.size) as advance:
+        for first in range(0, starts.size - 1, _COMPONENTS_AT_ONCE):
+            some = Rows(starts[first : first + _COMPONENTS_AT_ONCE + 1], members)
+            results.append(solve_components(incoming, some, vertices, equations, tolerance, most))
+            advance(float(some.offsets[-1] - some.offsets[0]))
+    residuals, sweeps = zip(*results, strict=True)
+    return sum(residuals), max(sweeps)
 
 
 def pagerank(
@@ -23,15 +70,55 @@ def pagerank(
     damping: float = 0.85,
     error: float = 1e-8,
 ) -> Ranking:
+    """Score vertices 0 to size - 1. Repeated edges add up, and a dead end teleports."""
+    check_settings(damping, error)
     if size == 0:
         return Ranking(np.empty(0), 0.0, 0)
-    weights = np.ones(len(sources)) if weights is None else weights
-    jump = np.full(size, 1 / size) if teleport is None else teleport / teleport.sum()
-    shares = damping * weights / np.maximum(np.bincount(sources, weights, size), 1e-300)[sources]
-    scores, bound, sweeps = jump, 2.0, 0
-    while bound > error:
-        after = np.bincount(targets, shares * scores[sources], size).astype(np.float64)
-        after += (1 - after.sum()) * jump
-        bound = np.abs(after - scores).sum() * damping / (1 - damping)
-        scores, sweeps = after, sweeps + 1
-    return Ranking(scores, bound, sweeps)
+    if teleport is None:
+        teleport = np.full(size, 1 / size)
+    elif not (teleport := _proportions(teleport, np.zeros(size, np.int64), 1)).any():
+        raise ValueError("teleport has no positive weight")
+    if damping < error / 2:  # Links then move the scores by less than the error allows.
+        return Ranking(teleport, 2 * damping, 0)
+    if weights is not None:
+        weights = _proportions(weights, np.asarray(sources, np.int64), size)
+    incoming = group_edges(targets, sources, size, weights)
+    out_weight = (
+        np.maximum(count_by_vertex(incoming.neighbors, size), 1)
+        if weights is None
+        else np.ones(size)
+    )
+    vertices = Vertices(
+        teleport, out_weight / damping, np.zeros(size), np.full(size, OUTSIDE, np.int32)
+    )
+
+    # A residual r leaves y within r / (1 - d), and scaling y to sum to 1 at most doubles that.
+    tolerance = error * (1 - damping) / 2
+    if incoming.neighbors.size < _SMALL_GRAPH:
+        tolerance = min(tolerance, _SMALL_TOLERANCE)
+    # A plain sweep shrinks the residual by d or better, so only rounding can use these up.
+    most_sweeps = 10 + 2 * math.ceil(math.log(tolerance * (1 - damping), damping))
+    residual, sweeps = _solve(incoming, vertices, tolerance, most_sweeps)
+    scores = vertices.share * vertices.score_per_share
+    total = scores.sum()
+    reached = float(2 * residual / total / (1 - damping))
+    if reached > error:
+        warn(f"PageRank stopped at an error of {reached:.1e}, short of {error:g}.")
+    return Ranking(scores / total, reached, sweeps)
+
+
+def in_rank_order(ranking: Ranking, error: float) -> tuple[Ints, Floats]:
+    """The vertices and their scores, highest first, and the lower vertex first on a tie.
+
+    Sweeps leave equal scores a few last digits apart. Those get their mean, as long as the
+    scores stay within the error.
+    """
+    order = np.argsort(-ranking.scores)
+    scores = ranking.scores[order]
+    spare = max(error - ranking.error, 0)
+    for gap in (spare, spare / 100, 0):
+        ties = np.cumsum(np.diff(scores, prepend=scores[:1]) < -gap * scores)
+        means = (np.bincount(ties, scores) / np.bincount(ties))[ties]
+        if np.abs(means - scores).sum() <= spare:
+            break
+    return order[np.argsort(ties * order.size + order)], means

@@ -212,13 +212,8 @@ def read_documents(
 
     # Rows that --where leaves out still show the order of day and month, and the precision.
     times = cache(lambda: _read_times(cells, roles["time"], columns.date_order))
-    chosen = pl.repeat(True, frame.height, eager=True)
-    if columns.where is not None:
-        named = frame if id_name or find_column(frame, ["id"]) else frame.with_columns(id=ids)
-        chosen = matching_rows(named.with_columns(cells.get_columns()), columns.where, roles, times)
-        if not chosen.any():
-            raise InputError(f"None of the {count_rows(frame.height)} meets --where. Loosen it.")
-    chosen = _rows_with_ids(ids, texts, chosen)
+    visible = pl.DataFrame(frame.to_dict() | cells.to_dict() | {"id": ids})
+    chosen = _rows_with_ids(ids, texts, matching_rows(visible, columns.where, roles, times))
     if not chosen.all():
         frame, ids, texts = frame.filter(chosen), ids.filter(chosen), texts.filter(chosen)
     if id_name and not repeated_ids:

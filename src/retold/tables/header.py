@@ -17,7 +17,7 @@ type Row = Sequence[str]
 # A header stands within this many rows of the top. So many more show what the data looks like.
 TOP_ROWS = 30
 SAMPLE_ROWS = 1000
-_NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,10 @@ def _first_row(rows: Sequence[Row], layout: Layout) -> int:
     first_full = next(at for at, count in enumerate(counts) if count >= usual)
 
     def evidence(at: int) -> int:
-        # Among the data, one cell may equal a column's name by chance.
+        # Among the data, a cell may equal a column's name by chance.
         known = layout.known(rows[at])
-        return known if known > 1 or at <= first_full or counts[at - 1] == 0 else 0
+        is_set_apart = at <= first_full or counts[at - 1] == 0
+        return known if is_set_apart or (known > 1 and not layout.known(rows[first_full])) else 0
 
     best = max(range(min(len(rows), TOP_ROWS)), key=evidence)
     if evidence(best):
@@ -92,8 +93,10 @@ def find_header(rows: Sequence[Row], layout: Layout) -> Header:
     """Rows are the top of the file, and at least one of them is not blank."""
     at = _first_row(rows, layout)
     present = layout.header
-    if present is None:
-        present = not layout.edges or _names_its_columns(rows[at], rows[at + 1 :], layout)
+    if present is None and layout.edges:
+        present = _names_its_columns(rows[at], rows[at + 1 :], layout)
+    elif present is None:
+        present = layout.known(rows[at]) > 0 or not any(map(_NUMBER.fullmatch, rows[at]))
     return Header(at, rows[at], present)
 
 

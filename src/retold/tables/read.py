@@ -36,9 +36,11 @@ _LOOKS_LIKE_JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"])')
 _NUMBERED_EDGE = re.compile(rb"^[ \t]*\d+[ \t,;]+\d+\b", re.MULTILINE)
 
 
+def _plain_line_ends(content: bytes) -> bytes:
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+
+
 def _read_lines(content: bytes) -> pl.DataFrame:
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Polars takes a start such as "x^" for compressed data, so it gets a line of our own first.
     if content.startswith(b"x"):
         return drop_blank_end(pl.read_lines(b"\n" + content, name="text").slice(1))
@@ -50,7 +52,7 @@ def _drop_comments(content: bytes) -> bytes:
     if b"#" not in content and b"%" not in content:
         return content
     mark = rb"[#%]" if _NUMBERED_EDGE.search(content, 0, 2**14) else rb"[#%]+(?![\w\x80-\xff])"
-    return re.sub(rb"\n" + mark + rb"[^\r\n]*", b"", b"\n" + content)[1:]
+    return re.sub(rb"\n" + mark + rb".*", b"", b"\n" + content)[1:]
 
 
 def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame:
@@ -59,9 +61,9 @@ def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame
     if kind == "json" or (kind is None and _LOOKS_LIKE_JSON.match(content)):
         return read_json(content, layout)
     if layout.edges:
-        content = _drop_comments(content)
+        content = _drop_comments(_plain_line_ends(content))
     elif kind in ("lines", None) and not has_header(content, layout):
-        return _read_lines(content)
+        return _read_lines(_plain_line_ends(content))
     return read_delimited(content, layout, "," if kind == "csv" else "\t")
 
 

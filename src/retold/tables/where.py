@@ -9,7 +9,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.tables.columns import find_column, require_column
 from retold.tables.times import format_time
-from retold.tables.values import as_numbers, as_text
+from retold.tables.values import as_numbers, as_text, count_rows
 
 _MOST_READINGS = 256
 _ROW = "row number"
@@ -44,11 +44,13 @@ def _time_readings(
 
 def matching_rows(
     frame: pl.DataFrame,
-    condition: str,
+    condition: str | None,
     roles: Mapping[str, str | None],
-    times: Callable[[], pl.DataFrame],
+    times: Callable[[], pl.DataFrame] | None = None,
 ) -> pl.Series:
     """Mark the rows that meet the condition. It may call a column by its role, such as time."""
+    if condition is None:
+        return pl.repeat(True, frame.height, eager=True)
     if date := re.search(r"\d{4}-\d\d-\d\d", _STRING.sub("", condition)):
         raise InputError(f"--where needs single quotes around a date: '{date[0]}'.")
     condition = _BARE_USER.sub(lambda found: found[1] or '"user"', condition)
@@ -62,7 +64,7 @@ def matching_rows(
         column = frame[
             found or require_column(frame, [name], name, "--where (text takes 'single quotes')")
         ]
-        if column.name == roles.get("time"):
+        if times and column.name == roles.get("time"):
             readings = _time_readings(name, condition, column, times())
         else:
             readings = _readings(column)
@@ -73,8 +75,10 @@ def matching_rows(
             rows = pl.DataFrame(columns).sql(f"SELECT * FROM self WHERE ({condition}\n)")[_ROW]
         except pl.exceptions.PolarsError as error:
             errors.append(error)
-        else:
-            return pl.repeat(False, frame.height, eager=True).scatter(rows, True)
+            continue
+        if rows.is_empty():
+            raise InputError(f"None of the {count_rows(frame.height)} meets --where. Loosen it.")
+        return pl.repeat(False, frame.height, eager=True).scatter(rows, True)
     raise _refusal(errors[0])
 
 

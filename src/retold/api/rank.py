@@ -1,0 +1,97 @@
+"""PageRank on any edge list."""
+
+import numpy as np
+import polars as pl
+
+from retold.graphs.nodes import number_nodes
+from retold.graphs.pagerank import check_settings, in_rank_order, pagerank
+from retold.graphs.sites import GROUPS, site_of
+from retold.runtime.arrays import Floats
+from retold.runtime.errors import InputError, require_choice
+from retold.runtime.progress import note, warn
+from retold.runtime.threads import use_threads
+from retold.tables.edges import EdgeColumns, read_edges, read_node_weights
+from retold.tables.read import Source
+from retold.tables.values import as_names, count_rows
+
+
+def _between_sites(edges: pl.DataFrame, group: str) -> pl.DataFrame:
+    """Roll URLs up. A link within a site stays as a link to self, which the caller leaves out."""
+    if edges["source"].dtype != pl.String:
+        raise InputError("The nodes are numbers, not URLs. Leave out --group.")
+    urls = pl.concat([edges["source"], edges["target"]]).unique(maintain_order=True)
+    sites = site_of(urls, group)
+    edges = edges.with_columns(pl.col("source", "target").replace_strict(urls, sites))
+    known = edges.drop_nulls()
+    if known.height < edges.height:
+        example = urls.filter(sites.is_null())[0][:60]
+        if known.is_empty():
+            raise InputError(f"Nodes such as {example!r} are not URLs. Leave out --group.")
+        warn(f"Left out {count_rows(edges.height - known.height)} with no host, as in {example!r}.")
+    return known
+
+
+def _teleport(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -> Floats:
+    names = as_names(wanted["node"])
+    names = site_of(names, group).fill_null(names) if group else names
+    numbers = pl.int_range(nodes.len(), eager=True)
+    vertices = names.replace_strict(nodes.cast(pl.String), numbers, default=None)
+    if vertices.has_nulls():
+        unknown = ", ".join(repr(name[:60]) for name in names.filter(vertices.is_null()).head(5))
+        raise InputError(f"The graph has no node {unknown}. Personalize with nodes that it has.")
+    if not (wanted["weight"] > 0).any():
+        raise InputError("Every node to personalize with has weight 0. Give one a larger weight.")
+    weights = wanted["weight"].to_numpy()
+    return np.bincount(vertices.to_numpy(), weights / weights.max(), nodes.len()).astype(np.float64)
+
+
+def rank(
+    edges: Source,
+    *,
+    damping: float = 0.85,
+    error: float = 1e-8,
+    personalize: Source | None = None,
+    group: str | None = None,
+    undirected: bool = False,
+    source: str | None = None,
+    target: str | None = None,
+    weight: str | None = None,
+    header: bool | None = None,
+    where: str | None = None,
+    threads: int | None = None,
+) -> pl.DataFrame:
+    """Rank the nodes of an edge list by PageRank: columns node and score, highest first.
+
+    The scores sum to 1, and their absolute errors sum to at most `error`. `personalize` says
+    where the walk restarts: a list of nodes, a mapping from node to weight, or a table or file of
+    either. `group` is "host" or "domain", and ranks sites by the links between their URLs.
+    """
+    check_settings(damping, error)
+    if group is not None:
+        require_choice("group", group, GROUPS)
+    with use_threads(threads):
+        wanted = None if personalize is None else read_node_weights(personalize)
+        table = read_edges(edges, EdgeColumns(source, target, weight, where, header))
+        if group is not None:
+            table = _between_sites(table, group)
+        nodes, sources, targets = number_nodes(table["source"], table["target"])
+        table = table.with_columns(source=sources, target=targets)
+        between = pl.col("source") != pl.col("target")
+        if group is not None:
+            table = table.filter(between)
+        note(f"Ranking {nodes.len():,} nodes by {table.height:,} edges, to within {error:g}.")
+        if undirected:
+            table = pl.concat(
+                [table, table.filter(between).with_columns(source="target", target="source")]
+            )
+        ranking = pagerank(
+            table["source"].to_numpy(),
+            table["target"].to_numpy(),
+            nodes.len(),
+            weights=table["weight"].to_numpy() if "weight" in table else None,
+            teleport=None if wanted is None else _teleport(wanted, nodes, group),
+            damping=damping,
+            error=error,
+        )
+        order, scores = in_rank_order(ranking, error)
+        return pl.DataFrame({"node": nodes.gather(order), "score": scores})

@@ -1,0 +1,162 @@
+"""Edge lists, and weights for nodes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from retold.runtime.errors import InputError
+from retold.runtime.progress import note, warn
+from retold.tables.columns import find_column, flatten, list_columns
+from retold.tables.header import Layout
+from retold.tables.read import Source, read_table
+from retold.tables.values import as_names, as_numbers, count_rows, first_marked, whole_as_integers
+from retold.tables.where import matching_rows
+
+_USUAL_ENDS = [
+    ("source", "target"),
+    ("source", "destination"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("from_node_id", "to_node_id"),
+    ("from_node", "to_node"),
+    ("source_id", "target_id"),
+    ("source_url", "target_url"),
+    ("document", "borrows_from"),
+    ("id", "neighbor"),
+    ("citing", "cited"),
+    ("node1", "node2"),
+]
+_USUAL_WEIGHTS = ["weight", "weights"]
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)(\.0+)?$"
+
+
+@dataclass(frozen=True)
+class EdgeColumns:
+    """What the user said about an edge list. A weight of "" means none."""
+
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None
+    where: str | None = None
+    header: bool | None = None
+
+
+def _column(frame: pl.DataFrame, given: str | None, option: str) -> str | None:
+    """A column by its name, or by its number from 1."""
+    if given and given not in frame.columns and given.isdecimal() and 0 < int(given) <= frame.width:
+        return frame.columns[int(given) - 1]
+    return find_column(frame, [], given, option)
+
+
+def _find_ends(frame: pl.DataFrame, columns: EdgeColumns) -> tuple[str, str]:
+    source = _column(frame, columns.source, "--source")
+    target = _column(frame, columns.target, "--target")
+    for usual_source, usual_target in _USUAL_ENDS:
+        a = source or find_column(frame, [usual_source])
+        b = target or find_column(frame, [usual_target])
+        if a and b and a != b:
+            return a, b
+    others = [name for name in frame.columns if name not in (source, target)]
+    unnamed = frame.columns[:2] == ["column_1", "column_2"]
+    if frame.width < 2 or (frame.width > 3 and not unnamed):
+        raise InputError(
+            "An edge list needs two columns of nodes. Name them with --source and --target "
+            f"from: {list_columns(frame)}."
+        )
+    source, target = source or others.pop(0), target or others.pop(0)
+    if not unnamed:
+        note(f"Edges run from the column {source!r} to {target!r}.")
+    return source, target
+
+
+def _find_weight(frame: pl.DataFrame, given: str | None, ends: tuple[str, str]) -> str | None:
+    if given is not None:
+        return _column(frame, given, "--weight")
+    others = frame.drop(ends)
+    if found := find_column(others, _USUAL_WEIGHTS):
+        return found
+    if others.columns == ["column_3"]:
+        note("The third column is read as weights. If it is something else, give --weight ''.")
+        return "column_3"
+    if others.width:
+        note(f"Edges weigh the same, unless --weight names one of: {list_columns(others)}.")
+    return None
+
+
+def as_nodes(*columns: pl.Series) -> list[pl.Series]:
+    """Integers if every cell is plainly one (007 is not), or else names."""
+    nodes = [whole_as_integers(column) for column in columns]
+    integers = []
+    for column in nodes:
+        if not column.dtype.is_integer():
+            text = column if column.dtype == pl.String else as_names(column)
+            text = text.str.strip_chars()
+            if not text.str.contains(_PLAIN_INTEGER).all():
+                break
+            column = (
+                text.str.replace(r"\.0+$", "")
+                if text.str.contains(".", literal=True).any()
+                else text
+            )
+        integers.append(column.cast(pl.Int64, strict=False))
+    if [column.count() for column in integers] == [column.count() for column in nodes]:
+        return integers
+    return [as_names(column) for column in nodes]
+
+
+def _weights(column: pl.Series, used: pl.Series) -> pl.Series:
+    weights = as_numbers(column)
+    if (bad := used & ~(weights.is_finite() & (weights >= 0)).fill_null(False)).any():
+        raise InputError(
+            f"Column {column.name!r} has the weight {first_marked(column, bad)}. "
+            "Make each weight a number, 0 or more."
+        )
+    return weights
+
+
+def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame:
+    """Columns source and target, both integers or both strings, and weight if there is one."""
+    columns = columns or EdgeColumns()
+    given = [
+        name
+        for name in (columns.source, columns.target, columns.weight)
+        if name and not name.isdecimal()
+    ]
+    names = [*given, *(name for ends in _USUAL_ENDS for name in ends), *_USUAL_WEIGHTS]
+    frame = flatten(read_table(data, Layout(names, edges=True, header=columns.header)))
+    if frame.is_empty():
+        raise InputError("The edge list has no rows. Give at least one edge.")
+    ends = _find_ends(frame, columns)
+    weight = _find_weight(frame, columns.weight, ends)
+    source, target = as_nodes(frame[ends[0]], frame[ends[1]])
+    roles = {"source": ends[0], "target": ends[1], "weight": weight}
+    chosen = matching_rows(frame, columns.where, roles)
+    if (halves := chosen & (source.is_null() != target.is_null())).any():
+        example = first_marked(source.fill_null(target), halves)
+        warn(f"Left out {count_rows(int(halves.sum()))} with only one node, such as {example}.")
+    chosen &= source.is_not_null() & target.is_not_null()
+    if not chosen.any():
+        raise InputError("No row has two nodes. Name their columns with --source and --target.")
+    edges = pl.DataFrame({"source": source, "target": target})
+    if weight:
+        edges = edges.with_columns(weight=_weights(frame[weight], chosen))
+    return edges.filter(chosen)
+
+
+def read_node_weights(data: Source) -> pl.DataFrame:
+    """Columns node and weight, from a mapping, a list of nodes, or a table of either."""
+    if isinstance(data, Mapping):
+        data = list(data.items())
+    frame = read_table(data, Layout(["node", *_USUAL_WEIGHTS, "score"]))
+    if frame.is_empty():
+        raise InputError("The list of nodes is empty. Give at least one.")
+    nodes = frame[find_column(frame, ["node"]) or frame.columns[0]]
+    if frame.width == 1 and nodes.name.lower() not in ("node", "text", "column_1"):
+        warn(f"{nodes.name[:60]!r} was read as a header. A list without one goes in a .txt.")
+    others = frame.drop(nodes.name)
+    name = find_column(others, [*_USUAL_WEIGHTS, "score", *others.columns[:1]])
+    named = as_names(nodes).is_not_null()
+    weights = _weights(frame[name], named) if name else pl.lit(1.0)
+    return nodes.to_frame("node").with_columns(weight=weights).filter(named)
