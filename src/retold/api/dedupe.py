@@ -1,0 +1,119 @@
+"""Which texts are the same text?"""
+
+from os import PathLike
+
+import numpy as np
+import polars as pl
+
+from retold.api.deduplication import Deduplication
+from retold.api.others import read_other
+from retold.knn.copies import collapse
+from retold.knn.duplicates import Rules, find_duplicates
+from retold.runtime.arrays import Ints
+from retold.runtime.errors import require_choice
+from retold.runtime.progress import note
+from retold.runtime.threads import use_threads
+from retold.tables.documents import Columns, Documents, read_documents
+from retold.tables.read import Source
+from retold.tables.write import check_output, write_table
+
+
+def dedupe(
+    data: Source,
+    *,
+    metric: str = "jaccard",
+    threshold: float = 0.8,
+    shingle: str | None = None,
+    link: str = "representative",
+    prefer: str = "earliest",
+    protect: str | None = None,
+    against: Source | None = None,
+    exact: bool = False,
+    keep: str | PathLike[str] | None = None,
+    clusters: str | PathLike[str] | None = None,
+    text: str | None = None,
+    id: str | None = None,
+    time: str | None = None,
+    source: str | None = None,
+    where: str | None = None,
+    date_order: str | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+) -> Deduplication:
+    """Group near duplicates, each verified against the representative of its cluster.
+
+    The result has `.table` (id, representative, score), `.kept`, `.clusters` and `.weakest()`.
+    `keep` and `clusters` are paths to write those two tables to. Rows that match a text of
+    `against` join no cluster, and are not kept.
+    """
+    rules = Rules(metric, threshold, shingle, link, protect, exact, seed)
+    require_choice("prefer", prefer, ("earliest", "latest", "longest"))
+    check_outputs([keep, clusters], [data, against])
+    with use_threads(threads):
+        columns = Columns(text, id, time, source, where, date_order)
+        documents = read_documents(data, columns)
+        held_out = None if against is None else read_other(against, columns, repeated_ids=True)
+        result = _deduplicate(documents, _preference(documents, prefer), held_out, rules)
+        if keep is not None:
+            write_table(result.kept, keep)
+        if clusters is not None:
+            write_table(result.clusters, clusters)
+    return result
+
+
+def check_outputs(outputs: list[str | PathLike[str] | None], inputs: list[Source | None]) -> None:
+    for position, path in enumerate(outputs):
+        check_output(path, [*inputs, *outputs[:position]])
+
+
+def _preference(documents: Documents, prefer: str) -> Ints:
+    """Order the rows from the best representative to the worst. Rows without a time come last."""
+    latest = prefer == "latest"
+    keys = documents.table.select("time", row=pl.int_range(pl.len()))
+    if prefer == "longest":
+        keys.insert_column(0, -documents.texts.str.len_chars().cast(pl.Int64))
+    return keys.sort(keys.columns, descending=latest, nulls_last=True)["row"].to_numpy()
+
+
+def _deduplicate(
+    documents: Documents, order: Ints, held_out: Documents | None, rules: Rules
+) -> Deduplication:
+    # Held-out texts come first, so that each stands for its exact copies in the input.
+    held = documents.texts.clear() if held_out is None else held_out.texts
+    copies = collapse(pl.concat([held, documents.texts.gather(order)]))
+    found = find_duplicates(copies.distinct, copies.first_rows < len(held), rules)
+
+    # Places count through the held-out texts, and then through the rows in order of preference.
+    places, scores = np.arange(order.size) + len(held), np.ones(order.size)
+    of_row = copies.of_row[len(held) :]
+    written = of_row >= 0
+    places[written] = copies.first_rows[found.leaders[of_row[written]]]
+    scores[written] = found.scores[of_row[written]]
+    back = np.empty_like(order)
+    back[order] = np.arange(order.size)
+    places, scores = places[back], scores[back]
+    leaders = np.concatenate([np.full(len(held), -1), order])[places]
+
+    table = pl.DataFrame(
+        {"id": documents.ids, "representative": _pick(documents.ids, leaders), "score": scores}
+    )
+    if held_out is not None:
+        table = table.with_columns(against=_pick(held_out.ids, np.where(leaders < 0, places, -1)))
+        note(f"Rows that match a text of --against: {np.count_nonzero(leaders < 0):,}.")
+    if blank := np.count_nonzero(~written):
+        note(f"Blank rows, each left as it is: {blank:,}.")
+    _summarize(leaders)
+    return Deduplication(table, documents, leaders)
+
+
+def _pick(ids: pl.Series, positions: Ints) -> pl.Series:
+    return ids.gather(pl.Series(positions).replace(-1, None))
+
+
+def _summarize(leaders: Ints) -> None:
+    sizes = np.bincount(leaders[leaders >= 0])
+    kept = np.count_nonzero(sizes)
+    note(
+        f"Kept {kept:,} of {leaders.size:,} rows. Duplicates: {sizes.sum() - kept:,}. "
+        f"Clusters of two or more: {np.count_nonzero(sizes > 1):,}."
+    )

@@ -1,0 +1,72 @@
+"""What the texts of a cluster share, and where two of them differ."""
+
+from difflib import SequenceMatcher
+
+import numpy as np
+import polars as pl
+
+from retold.runtime.arrays import Ids
+from retold.text.words import split_words
+
+_GAP = "…"
+_CHANGES = 3
+_CHANGE_LENGTH = 60
+_COMPARED_WORDS = 2000
+
+
+def shared_wording(texts: pl.Series, clusters: Ids) -> pl.DataFrame:
+    """Give each cluster's first text, less the words that another of its texts lacks."""
+    words = split_words(texts)
+    rows = np.repeat(np.arange(len(texts)), np.diff(words.offsets))
+    members = pl.DataFrame({"cluster": clusters, "text": texts}).with_row_index("row")
+    firsts = members.group_by("cluster").agg(pl.col("row", "text").first(), size=pl.len())
+    every_word = pl.DataFrame(
+        {
+            "row": rows.astype(np.uint32),
+            "cluster": clusters[rows],
+            "word": words.hashes,
+            "start": words.starts,
+            "end": words.starts + words.lengths,
+        }
+    )
+    holders = every_word.unique(["row", "word"]).group_by("cluster", "word").len("holders")
+    last = pl.col("row") != pl.col("row").shift(-1, fill_value=len(texts))
+    runs = (
+        every_word.join(firsts.select("row", "size"), on="row", maintain_order="left")
+        .join(holders, on=["cluster", "word"], maintain_order="left")
+        .with_columns(shared=pl.col("holders") == pl.col("size"), last=last)
+        .group_by(pl.struct("row", "shared").rle_id().alias("run"), maintain_order=True)
+        .agg(pl.col("cluster", "shared", "start").first(), pl.col("end", "last").last())
+        .join(firsts.select("cluster", "text"), on="cluster", maintain_order="left")
+    )
+    # A run at either end keeps the punctuation beyond it.
+    start = pl.when(pl.col("cluster").is_first_distinct()).then(0).otherwise("start")
+    length = pl.when(~pl.col("last")).then(pl.col("end") - start)
+    piece = pl.when("shared").then(pl.col("text").str.slice(start, length)).otherwise(pl.lit(_GAP))
+    wordings = runs.with_columns(piece=piece).group_by("cluster").agg(pl.col("piece").str.join(" "))
+    return firsts.join(wordings, on="cluster", how="left").select(
+        "cluster", wording=pl.coalesce("piece", "text")
+    )
+
+
+def difference(kept: str, dropped: str) -> str:
+    """Name the first few changes of words that turn one text into the other."""
+    old, new = kept.split(), dropped.split()
+    # difflib takes quadratic time, so it sees a stretch from the first change on.
+    pairs = enumerate(zip(old, new, strict=False))
+    alike = next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
+    old, new = (words[alike : alike + _COMPARED_WORDS] for words in (old, new))
+    changes = [
+        f"{_quote(old[old_start:old_stop])} → {_quote(new[new_start:new_stop])}"
+        for kind, old_start, old_stop, new_start, new_stop in SequenceMatcher(
+            None, old, new
+        ).get_opcodes()
+        if kind != "equal"
+    ]
+    more = [_GAP] if len(changes) > _CHANGES else []
+    return "; ".join(changes[:_CHANGES] + more) or "spacing"
+
+
+def _quote(words: list[str]) -> str:
+    text = " ".join(words)
+    return f'"{text[:_CHANGE_LENGTH]}{_GAP if len(text) > _CHANGE_LENGTH else ""}"'
