@@ -17,12 +17,12 @@ from retold.tables import content
 from retold.tables.delimited import read_delimited
 from retold.tables.header import Layout
 from retold.tables.read import read_table
-from retold.tables.records import nesting_depth
 
 LAYOUT = Layout(["id", "source", "text"])
 CLEAN = 'id,source,text\n007,NA,"Café, ""bar"""\n1234567890123456789,Zoë,€5\n'
 ROWS = [("007", "NA", 'Café, "bar"'), ("1234567890123456789", "Zoë", "€5")]
 RECORDS = [dict(zip(LAYOUT.names, row, strict=True)) for row in ROWS]
+UNESCAPED = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
 LINES = "\n".join(map(json.dumps, RECORDS))
 
 
@@ -55,6 +55,7 @@ def read(tmp_path):
         ("a.csv", 'id, source, text\n007, NA, "Café, ""bar"""\n1234567890123456789, Zoë, €5'),
         ("a.tsv", 'id\tsource\ttext\n007\tNA\tCafé, "bar"\n1234567890123456789\tZoë\t€5'),
         ("a.jsonl", LINES),
+        *[("a.jsonl", UNESCAPED.encode(code)) for code in ("utf-8-sig", "utf-16", "cp1252")],
         ("a.jsonl", LINES.replace("\n", "\r").encode("utf-16")),
         ("a.jsonl", LINES.replace("\n", ",\n \n")),
         ("a", LINES),
@@ -137,22 +138,6 @@ def test_json_keeps_a_late_key_and_takes_nan(read):
 
 def test_a_json_array_of_strings_is_a_list_of_texts(read):
     assert read("a.json", '["a", null, "b"]')["text"].to_list() == ["a", None, "b"]
-
-
-def depth(value):
-    children = list(value.values()) if isinstance(value, dict) else value
-    return 1 + max(map(depth, children), default=0) if isinstance(children, list) else 0
-
-
-@given(
-    st.recursive(
-        st.text('[]{}"\\\na', max_size=80),
-        lambda inner: st.lists(inner) | st.dictionaries(st.text('["\\'), inner),
-        max_leaves=8,
-    )
-)
-def test_nesting_depth_matches_naive_twin(value):
-    assert nesting_depth(np.frombuffer(json.dumps(value).encode(), np.uint8)) == depth(value)
 
 
 def test_a_workbook_with_notes_margins_and_a_title(tmp_path):

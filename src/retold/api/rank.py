@@ -14,21 +14,23 @@ from retold.tables.edges import EdgeColumns, read_edges, read_node_weights
 from retold.tables.read import Source
 from retold.tables.values import as_names, count_rows
 
+_NOT_TO_SELF = pl.col("source") != pl.col("target")
 
-def _between_sites(edges: pl.DataFrame, group: str) -> pl.DataFrame:
-    """Roll URLs up. A link within a site stays as a link to self, which the caller leaves out."""
-    if edges["source"].dtype != pl.String:
-        raise InputError("The nodes are numbers, not URLs. Leave out --group.")
-    urls = pl.concat([edges["source"], edges["target"]]).unique(maintain_order=True)
-    sites = site_of(urls, group)
-    edges = edges.with_columns(pl.col("source", "target").replace_strict(urls, sites))
-    known = edges.drop_nulls()
+
+def _by_site(urls: pl.Series, edges: pl.DataFrame, group: str) -> tuple[pl.Series, pl.DataFrame]:
+    """The sites, and the edges that run between two of them."""
+    hosts = site_of(urls, group) if urls.dtype == pl.String else urls.clear(urls.len())
+    sites = hosts.drop_nulls().unique().sort()
+    if sites.is_empty():
+        raise InputError(f"Nodes such as {str(urls[0])[:60]!r} are not URLs. Leave out --group.")
+    vertices = hosts.rank("dense").cast(pl.Int32) - 1
+    known = edges.with_columns(
+        source=vertices.gather(edges["source"]), target=vertices.gather(edges["target"])
+    ).drop_nulls()
     if known.height < edges.height:
-        example = urls.filter(sites.is_null())[0][:60]
-        if known.is_empty():
-            raise InputError(f"Nodes such as {example!r} are not URLs. Leave out --group.")
+        example = urls.filter(hosts.is_null())[0][:60]
         warn(f"Left out {count_rows(edges.height - known.height)} with no host, as in {example!r}.")
-    return known
+    return sites, known.filter(_NOT_TO_SELF)
 
 
 def _teleport(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -> Floats:
@@ -72,17 +74,14 @@ def rank(
     with use_threads(threads):
         wanted = None if personalize is None else read_node_weights(personalize)
         table = read_edges(edges, EdgeColumns(source, target, weight, where, header))
-        if group is not None:
-            table = _between_sites(table, group)
         nodes, sources, targets = number_nodes(table["source"], table["target"])
         table = table.with_columns(source=sources, target=targets)
-        between = pl.col("source") != pl.col("target")
         if group is not None:
-            table = table.filter(between)
+            nodes, table = _by_site(nodes, table, group)
         note(f"Ranking {nodes.len():,} nodes by {table.height:,} edges, to within {error:g}.")
         if undirected:
             table = pl.concat(
-                [table, table.filter(between).with_columns(source="target", target="source")]
+                [table, table.filter(_NOT_TO_SELF).with_columns(source="target", target="source")]
             )
         ranking = pagerank(
             table["source"].to_numpy(),

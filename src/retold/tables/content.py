@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import sys
 import zlib
@@ -9,8 +10,6 @@ from collections.abc import Callable
 from compression import zstd
 from pathlib import Path
 from typing import Any
-
-import chardet
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import warn
@@ -24,7 +23,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
 }
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-_BLOCK = 2**22
+_BLOCK = 2**20
 
 
 def split_suffix(path: Path) -> tuple[str, str]:
@@ -45,18 +44,19 @@ def read_content(path: Path) -> bytes:
         return sys.stdin.buffer.read()
     if not (compression := split_suffix(path)[1]):
         return path.read_bytes()
-    blocks, size = [], 0
+    content = io.BytesIO()
     with COMPRESSIONS[compression](path) as file:
         try:
             while block := file.read(_BLOCK):
-                check_unpacked_size(size := size + len(block))
-                blocks.append(block)
+                check_unpacked_size(content.tell() + content.write(block))
         except OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError:
             raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
-    return b"".join(blocks)
+    return content.getvalue()
 
 
 def as_utf8(content: bytes) -> bytes:
+    import chardet
+
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
     if (encoding := found["encoding"]) in ("utf-8", None):
         return content

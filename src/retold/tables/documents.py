@@ -111,7 +111,8 @@ def _find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
         )
     if roles["text"] is None:
         others = cells.drop(*filter(None, roles.values())).select(pl.selectors.string())
-        only = cells.columns if cells.width == 1 else others.columns
+        wordy = [column.name for column in others if column.str.contains(r"\pL").any()]
+        only = cells.columns if cells.width == 1 else wordy
         roles["text"] = (
             only[0] if len(only) == 1 else require_column(scalars, ["text"], None, "--text")
         )

@@ -29,7 +29,6 @@ _USUAL_ENDS = [
     ("node1", "node2"),
 ]
 _USUAL_WEIGHTS = ["weight", "weights"]
-_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)(\.0+)?$"
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def _find_weight(frame: pl.DataFrame, given: str | None, ends: tuple[str, str]) 
     others = frame.drop(ends)
     if found := find_column(others, _USUAL_WEIGHTS):
         return found
-    if others.columns == ["column_3"]:
+    if others.columns == ["column_3"] and as_numbers(others.to_series()).count():
         note("The third column is read as weights. If it is something else, give --weight ''.")
         return "column_3"
     if others.width:
@@ -85,25 +84,25 @@ def _find_weight(frame: pl.DataFrame, given: str | None, ends: tuple[str, str]) 
     return None
 
 
-def as_nodes(*columns: pl.Series) -> list[pl.Series]:
-    """Integers if every cell is plainly one (007 is not), or else names."""
-    nodes = [whole_as_integers(column) for column in columns]
-    integers = []
-    for column in nodes:
-        if not column.dtype.is_integer():
-            text = column if column.dtype == pl.String else as_names(column)
-            text = text.str.strip_chars()
-            if not text.str.contains(_PLAIN_INTEGER).all():
-                break
-            column = (
-                text.str.replace(r"\.0+$", "")
-                if text.str.contains(".", literal=True).any()
-                else text
-            )
-        integers.append(column.cast(pl.Int64, strict=False))
-    if [column.count() for column in integers] == [column.count() for column in nodes]:
-        return integers
-    return [as_names(column) for column in nodes]
+def _as_integers(column: pl.Series) -> pl.Series | None:
+    """The column as integers, if every cell is plainly one: 007 is a name."""
+    if not column.dtype.is_integer():
+        column = column.str.strip_suffix(".0")
+    integers = column.cast(pl.Int64, strict=False)
+    is_plain = column.dtype.is_integer() or (integers.cast(pl.String) == column).all()
+    return integers if is_plain and not integers.has_nulls() else None
+
+
+def _as_nodes(column: pl.Series) -> pl.Series:
+    column = whole_as_integers(column)
+    return column if column.dtype.is_integer() else as_names(column)
+
+
+def _alike(source: pl.Series, target: pl.Series) -> pl.DataFrame:
+    a, b = _as_integers(source), _as_integers(target)
+    if a is None or b is None:
+        a, b = source.cast(pl.String), target.cast(pl.String)
+    return pl.DataFrame({"source": a, "target": b})
 
 
 def _weights(column: pl.Series, used: pl.Series) -> pl.Series:
@@ -130,19 +129,19 @@ def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame
         raise InputError("The edge list has no rows. Give at least one edge.")
     ends = _find_ends(frame, columns)
     weight = _find_weight(frame, columns.weight, ends)
-    source, target = as_nodes(frame[ends[0]], frame[ends[1]])
+    source, target = (_as_nodes(frame[name]) for name in ends)
     roles = {"source": ends[0], "target": ends[1], "weight": weight}
     chosen = matching_rows(frame, columns.where, roles)
     if (halves := chosen & (source.is_null() != target.is_null())).any():
-        example = first_marked(source.fill_null(target), halves)
+        example = first_marked(as_names(source).fill_null(as_names(target)), halves)
         warn(f"Left out {count_rows(int(halves.sum()))} with only one node, such as {example}.")
     chosen &= source.is_not_null() & target.is_not_null()
     if not chosen.any():
         raise InputError("No row has two nodes. Name their columns with --source and --target.")
-    edges = pl.DataFrame({"source": source, "target": target})
-    if weight:
-        edges = edges.with_columns(weight=_weights(frame[weight], chosen))
-    return edges.filter(chosen)
+    edges = _alike(source.filter(chosen), target.filter(chosen))
+    if weight is None:
+        return edges
+    return edges.with_columns(weight=_weights(frame[weight], chosen).filter(chosen))
 
 
 def read_node_weights(data: Source) -> pl.DataFrame:

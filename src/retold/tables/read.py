@@ -58,7 +58,7 @@ def _drop_comments(content: bytes) -> bytes:
 def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame:
     if not re.search(rb"\S", content):
         return pl.DataFrame()
-    if kind == "json" or (kind is None and _LOOKS_LIKE_JSON.match(content)):
+    if kind is None and _LOOKS_LIKE_JSON.match(content):
         return read_json(content, layout)
     if layout.edges:
         content = _drop_comments(_plain_line_ends(content))
@@ -84,6 +84,8 @@ def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
             return pl.read_parquet(content)
         case "arrow":
             return (pl.read_ipc if content.startswith(b"ARROW1") else pl.read_ipc_stream)(content)
+        case "json":
+            return read_json(content, layout)
         case "workbook":
             from retold.tables.workbook import read_workbook
 
@@ -108,7 +110,13 @@ def read_table(data: Source, layout: Layout | None = None) -> pl.DataFrame:
         raise InputError(f"Cannot read {name}. {error}") from None
     except UnicodeError:
         raise InputError(f"Cannot read {name} as text. Save it as UTF-8.") from None
-    except (OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (
+        OSError,
+        ValueError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise InputError(
             f"Cannot read {name} ({cause}). Check that it is whole, readable, and what its "

@@ -5,60 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import Bytes
 from retold.runtime.errors import InputError
-from retold.runtime.jit import inline, kernel
+from retold.tables.content import as_utf8
 from retold.tables.header import Layout
 
-# Polars recurses for each level, and a few hundred overflow its stack.
-MAX_NESTING = 64
-_QUOTE, _BACKSLASH, _NEWLINE = b'"\\\n'
-_STRIDE = 32
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
-_FIRST_CHARACTER = re.compile(rb"\s*(.)")
-
-
-@inline
-def _is_plain_stride(content: Bytes, start: int) -> bool:
-    marks = np.uint8(0)
-    for at in range(_STRIDE):  # No early exit, so that LLVM makes it two vector compares.
-        byte = content[np.uint64(start + at)]
-        marks |= np.uint8((byte == _QUOTE) | (byte == _NEWLINE))
-    return not marks
-
-
-@inline
-def _string_end(content: Bytes, at: int) -> int:
-    while True:
-        while at + _STRIDE <= content.size and _is_plain_stride(content, at):
-            at += _STRIDE
-        while at < content.size and content[at] != _QUOTE and content[at] != _NEWLINE:
-            at += 1
-        backslashes = 0
-        while content[at - backslashes - 1] == _BACKSLASH:
-            backslashes += 1
-        if at == content.size or backslashes % 2 == 0:
-            return at
-        at += 1
-
-
-@kernel
-def nesting_depth(content: Bytes) -> int:
-    at = depth = deepest = 0
-    while at < content.size:
-        byte = content[at]
-        if byte == _QUOTE:
-            at = _string_end(content, at + 1)
-        elif byte == 0x5B or byte == 0x7B:  # [ or {
-            depth += 1
-            deepest = max(deepest, depth)
-        elif byte == 0x5D or byte == 0x7D:  # ] or }
-            depth = max(depth - 1, 0)
-        at += 1
-    return deepest
+_START = re.compile(rb"\s*([\[{])")
 
 
 def as_record(value: object) -> dict[str, object]:
@@ -86,22 +40,33 @@ def _values(text: str) -> Iterator[object]:
         yield value
 
 
+def _read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
+    from retold.tables.survey import MAX_NESTING, survey_json
+
+    too_deep, examples = survey_json(content)
+    if too_deep:
+        raise InputError(f"It is nested over {MAX_NESTING} levels deep. Flatten it first.")
+    if is_array:
+        return pl.read_json(content, infer_schema_length=None)
+    with suppress(pl.exceptions.ComputeError):  # An integer may outgrow the type of its example.
+        schema = pl.read_ndjson(examples, infer_schema_length=None).schema
+        return pl.read_ndjson(content, schema=schema)
+    return pl.read_ndjson(content, infer_schema_length=None)
+
+
 def _parse(content: bytes) -> pl.DataFrame:
-    is_array = (first := _FIRST_CHARACTER.match(content)) and first[1] == b"["
-    with suppress(pl.exceptions.PolarsError):
-        read = pl.read_json if is_array else pl.read_ndjson
-        return read(content, infer_schema_length=None)
-    values = list(_values(content.decode()))
+    if start := _START.match(content):
+        with suppress(pl.exceptions.PolarsError):
+            return _read_regular(content, is_array=start[1] == b"[")
+    values = list(_values(as_utf8(content).decode()))
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     lines = "\n".join(json.dumps(as_record(value)) for value in values)
-    return pl.read_ndjson(lines.encode(), infer_schema_length=None) if lines else pl.DataFrame()
+    return _read_regular(lines.encode(), is_array=False) if lines else pl.DataFrame()
 
 
 def read_json(content: bytes, layout: Layout) -> pl.DataFrame:
     """One record on each line, an array of them, or an object that holds such an array."""
-    if nesting_depth(np.frombuffer(content, np.uint8)) > MAX_NESTING:
-        raise InputError(f"It is nested over {MAX_NESTING} levels deep. Flatten it first.")
     frame = _parse(content)
     if frame.height != 1:
         return frame

@@ -18,6 +18,7 @@ _WIDTHS = {
     "microsecond": "1us",
 }
 _NAIVE = pl.Datetime("us")
+_PLAIN_ISO = r"(?-u)^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:[0-5]\d(\.0+)?(Z|\+00:?00)?$"
 _SERIAL_OF_1970 = 25569
 # Past this share of unreadable times, the column is misunderstood, not just dirty.
 _TOLERATED = 0.1
@@ -74,6 +75,9 @@ def _from_counts(numbers: pl.Series) -> pl.DataFrame:
 
 
 def _from_text(text: pl.Series, order: str | None) -> pl.DataFrame:
+    if text.str.contains(_PLAIN_ISO).all():  # The usual case, which needs none of the rest.
+        clock = text.str.head(19).str.replace(" ", "T", literal=True)
+        return _from_instants(clock.str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False))
     numbers = text.cast(pl.Float64, strict=False).fill_nan(None)
     small = numbers.filter(numbers.abs() < 1e5)
     is_year = (numbers == numbers.floor()) & numbers.is_between(1, 2999)

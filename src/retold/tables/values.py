@@ -28,7 +28,11 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def as_names(column: pl.Series) -> pl.Series:
     """Strings that are equal if they look equal: no outer spaces, and one form of each accent."""
-    return as_text(as_text(column).str.strip_chars().str.normalize("NFC"))
+    names = as_text(column)
+    # Most columns need neither, and looking is several times cheaper than rewriting.
+    if names.str.contains(r"^\s|\s$|[^\x00-\u02ff]").any():
+        return as_text(names.str.strip_chars().str.normalize("NFC"))
+    return names
 
 
 def as_numbers(column: pl.Series) -> pl.Series:

@@ -1,0 +1,111 @@
+"""One quick pass over JSON, before Polars parses it.
+
+It measures the nesting, which can overflow Polars' stack. It also picks out the few lines that
+show every field and every type: to see them all, Polars would parse the whole file twice.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.runtime.arrays import Bytes, Hashes, Ints
+from retold.runtime.bits import mix
+from retold.runtime.jit import bare_kernel, inline
+
+MAX_NESTING = 64
+_MOST_EXAMPLES = 4096
+_SEEN_SLOTS = 2**16
+_STRIDE = 32
+_QUOTE, _BACKSLASH, _NEWLINE, _COLON, _COMMA = b'"\\\n:,'
+_OPEN_LIST, _OPEN_OBJECT, _CLOSE_LIST, _CLOSE_OBJECT = b"[{]}"
+# A value's type shows in the marks that it is written with: quotes, a point, the n of null.
+_MARKS = np.zeros(256, np.uint64)
+_MARKS[list(b'"[{-.eEtfn')] = 2 << np.arange(10)
+_MARKS[list(b"0123456789")] = 1
+
+
+class Survey(NamedTuple):
+    too_deep: bool
+    # Lines from which to infer the schema: all of them, if they are too varied to choose from.
+    examples: bytes
+
+
+@inline
+def _is_plain_stride(content: Bytes, start: int) -> bool:
+    marks = np.uint8(0)
+    for at in range(_STRIDE):  # No early exit, so that LLVM makes it two vector compares.
+        byte = content[np.uint64(start + at)]
+        marks |= np.uint8((byte == _QUOTE) | (byte == _NEWLINE))
+    return not marks
+
+
+@inline
+def _string_end(content: Bytes, at: int) -> int:
+    while True:
+        while at + _STRIDE <= content.size and _is_plain_stride(content, at):
+            at += _STRIDE
+        while at < content.size:
+            if content[np.uint64(at)] == _QUOTE or content[np.uint64(at)] == _NEWLINE:
+                break
+            at += 1
+        backslashes = 0
+        while content[at - backslashes - 1] == _BACKSLASH:
+            backslashes += 1
+        if at == content.size or backslashes % 2 == 0:
+            return at
+        at += 1
+
+
+@inline
+def _extend(path: np.uint64, content: Bytes, start: int, stop: int) -> np.uint64:
+    for at in range(np.uint64(start), np.uint64(stop)):
+        path = (path ^ content[at]) * np.uint64(0x100000001B3)
+    return mix(path)
+
+
+@bare_kernel
+def _scan(content: Bytes, parents: Hashes, seen: Hashes, examples: Ints) -> int:
+    """List the starts of lines that have a new type at some path. Give -1 if nested too deep."""
+    at = depth = count = line = token = 0
+    path = marks = np.uint64(0)
+    while at < content.size:
+        byte = content[np.uint64(at)]
+        marks |= _MARKS[byte]
+        opens = byte in (_OPEN_LIST, _OPEN_OBJECT)
+        closes = byte in (_CLOSE_LIST, _CLOSE_OBJECT)
+        if byte == _QUOTE:
+            at = _string_end(content, at + 1)
+        elif byte == _NEWLINE:
+            line = at + 1
+        elif byte == _COLON and depth > 0:
+            path = _extend(parents[depth - 1], content, token, at)
+            marks, token = np.uint64(0), at + 1
+        elif opens or closes or byte == _COMMA:
+            shape = mix(path + marks)
+            slot = shape % np.uint64(_SEEN_SLOTS)
+            if seen[slot] != shape and count < examples.size:
+                seen[slot] = shape
+                if count == 0 or examples[count - 1] != line:
+                    examples[count] = line
+                    count += 1
+            if opens:
+                if depth == MAX_NESTING:
+                    return -1
+                parents[depth], path = path, mix(path + np.uint64(byte))
+                depth += 1
+            elif closes and depth > 0:
+                depth -= 1
+                path = parents[depth]
+            marks, token = np.uint64(0), at + 1
+        at += 1
+    return count
+
+
+def survey_json(content: bytes) -> Survey:
+    starts = np.empty(_MOST_EXAMPLES, np.int64)
+    parents, seen = np.empty(MAX_NESTING, np.uint64), np.zeros(_SEEN_SLOTS, np.uint64)
+    count = _scan(np.frombuffer(content, np.uint8), parents, seen, starts)
+    if count in (-1, _MOST_EXAMPLES):
+        return Survey(count == -1, content)
+    lines = (content[start : content.find(b"\n", start) + 1 or None] for start in starts[:count])
+    return Survey(False, b"".join(lines))
