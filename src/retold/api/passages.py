@@ -72,10 +72,9 @@ def passages(
         _summarise(listing, across)
         links = listing.links
 
-    if pairs is None:
-        if against is None:  # The earlier row reads best first.
-            links = links.rename(lambda name: {"a": "b", "b": "a"}.get(name[0], name[0]) + name[1:])
-        links = links.sort("a", "b", "a_start", "b_start")
+    if pairs is None and against is None:  # The earlier row reads best first.
+        links = links.rename(lambda name: {"a": "b", "b": "a"}.get(name[0], name[0]) + name[1:])
+    links = links.sort("a", "b", "a_start", "b_start")
     result = links.select(
         documents.ids.gather(links["a"] - first_row).alias("a"),
         pl.col("a_start", "a_end").cast(pl.Int64),

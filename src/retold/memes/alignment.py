@@ -19,8 +19,8 @@ SPAN_COLUMNS = 7
 # A word scores twice its weight if it matches, and loses its weight if it is skipped.
 _GAP_COST = WORD
 _SHIFT_COST = WORD // 2
-_DROP = 6 * WORD
-_NEAREST_REACH, _FURTHEST_REACH = 3, 10
+_DROP = 12 * WORD
+_NEAREST_REACH, _FURTHEST_REACH = 4, 12
 _LOOKAHEAD = 4
 # Growing back over an earlier passage is limited, or repetitive text would cost its length squared.
 _OVERLAP = 64

@@ -21,7 +21,7 @@ from retold.memes.matching import MIN_WORDS, describe_spans
 from retold.memes.stretches import REWORDED, add_stretches, sides
 from retold.runtime.arrays import Array, Bools, Ids, Ints, offsets_of
 from retold.runtime.integers import signed
-from retold.runtime.jit import kernel
+from retold.runtime.jit import inline, kernel
 from retold.runtime.threads import run_tasks
 from retold.text.sentences import split_sentences
 from retold.text.shingles import shingle_at
@@ -29,6 +29,7 @@ from retold.text.words import WORD, Words, row_blocks, split_words
 
 _STEM = 5
 _WIDEST_JOIN = 10
+_RANGES = ((A_FIRST, A_STOP), (B_FIRST, B_STOP))
 _BLOCK_WORDS = 1 << 17
 
 
@@ -50,33 +51,43 @@ def _seeds(hashes: Array, a: Range, b: Range, need: int) -> Ints:
     return seeds[:count]
 
 
+@inline
+def _swallows(spans: Ids, row: int, other: int) -> bool:
+    """Widen a span over another that it touches in both texts, if either is reworded."""
+    if spans[row, MATCHED] != REWORDED and spans[other, MATCHED] != REWORDED:
+        return False
+    for first, stop in _RANGES:
+        gap = max(spans[row, first] - spans[other, stop], spans[other, first] - spans[row, stop])
+        if gap > _WIDEST_JOIN:
+            return False
+    for first, stop in _RANGES:
+        spans[row, first] = min(spans[row, first], spans[other, first])
+        spans[row, stop] = max(spans[row, stop], spans[other, stop])
+    spans[row, MATCHED] = REWORDED
+    return True
+
+
 @kernel
 def _merge(found: Ids, spans: Ids) -> int:
-    """Let each reworded stretch swallow what it touches in both texts."""
+    """Sweep along a, letting each span swallow those that are still within its reach."""
     firsts = np.empty(len(found), np.float64)
     for row in range(len(found)):
         firsts[row] = found[row, A_FIRST]
-    count = 0
-    for source in np.argsort(firsts):
-        copy_span(found, signed(source), spans, count)
+    near = np.empty(len(found), np.int64)
+    count = waiting = 0
+    for at in np.argsort(firsts):
+        row, kept = signed(at), 0
+        for other in near[:waiting]:
+            if found[other, A_STOP] + _WIDEST_JOIN < found[row, A_FIRST]:
+                copy_span(found, other, spans, count)
+                count += 1
+            elif not _swallows(found, row, other):
+                near[kept] = other
+                kept += 1
+        near[kept], waiting = row, kept + 1
+    for other in near[:waiting]:
+        copy_span(found, other, spans, count)
         count += 1
-        earlier = count - 2
-        while earlier >= 0 and spans[earlier, A_STOP] + _WIDEST_JOIN >= spans[count - 1, A_FIRST]:
-            last = count - 1
-            gap = max(
-                spans[last, A_FIRST] - spans[earlier, A_STOP],
-                spans[last, B_FIRST] - spans[earlier, B_STOP],
-                spans[earlier, B_FIRST] - spans[last, B_STOP],
-            )
-            if gap <= _WIDEST_JOIN and REWORDED in (spans[last, MATCHED], spans[earlier, MATCHED]):
-                for first, stop in ((A_FIRST, A_STOP), (B_FIRST, B_STOP)):
-                    spans[last, first] = min(spans[last, first], spans[earlier, first])
-                    spans[last, stop] = max(spans[last, stop], spans[earlier, stop])
-                spans[last, MATCHED] = REWORDED
-                for moved in range(earlier, last):
-                    copy_span(spans, moved + 1, spans, moved)
-                count -= 1
-            earlier -= 1
     return count
 
 
