@@ -21,9 +21,13 @@ def _as_study(found: Study | Source) -> Study | None:
     return found if isinstance(found, Study) else None
 
 
+def _ids(study: Study | None) -> pl.Series | None:
+    return study.read("documents", "id")["id"] if study else None
+
+
 def _memes(found: Any, study: Study | None, gold: Source) -> MemeScores:
     true = read_mentions(gold, "gold")
-    check_gold(true["document"], study and study.read("documents", "id")["id"])
+    check_gold(true["document"], _ids(study))
     mentions = study_mentions(study.memes, study.mentions) if study else found
     return score_mentions(read_mentions(mentions, "found"), true)
 
@@ -31,7 +35,7 @@ def _memes(found: Any, study: Study | None, gold: Source) -> MemeScores:
 def _flow(found: Any, study: Study | None, gold: Source) -> FlowScores:
     true = read_flow(gold, "gold")
     named = pl.concat([true["document"], true["borrows_from"]])
-    check_gold(named, study and study.read("documents", "id")["id"])
+    check_gold(named, _ids(study))
     return score_flow(read_flow(study.flow if study else found, "found"), true)
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from retold.memes.rewording.options import Rewording as Rewording
 from retold.memes.rewording.rarity import UNITS_PER_NAT, Counts, count_terms, load_counts, weigh
+from retold.memes.rewording.rarity import Statistics as Statistics
 from retold.memes.rewording.semantic import SentenceModel
 from retold.memes.rewording.shortlist import FEWEST_SHARED, shortlist
 from retold.memes.rewording.terms import Block, read_blocks
@@ -17,14 +18,12 @@ from retold.memes.rewording.verdict import LEAST_SHARED, convincing
 from retold.runtime.arrays import Rows, offsets_of
 from retold.runtime.threads import run_tasks
 
-type Statistics = dict[str, pl.DataFrame]
-
 
 class Stored(NamedTuple):
     """What earlier batches left, and a function that gives the texts of some of their rows."""
 
     statistics: Statistics
-    index: pl.DataFrame | None = None
+    sentences: pl.DataFrame | None = None
     fetch: Callable[[pl.Series], pl.Series] | None = None
 
 
@@ -32,8 +31,12 @@ class Batch(NamedTuple):
     """A batch's links, its part of the sentence index, and the statistics that were used."""
 
     links: pl.DataFrame
-    index: pl.DataFrame
+    sentences: pl.DataFrame
     statistics: Statistics
+
+    @property
+    def index(self) -> pl.DataFrame:  # type: ignore[override]
+        return self.sentences
 
 
 def link_batch(
@@ -56,7 +59,7 @@ def link_batch(
         if options.measure == "translation":
             stored.statistics["translations"] = learn_table(texts, passages)
     sentences = _weigh_all(blocks, load_counts(stored.statistics), options.measure == "overlap")
-    old = sentences.clear() if stored.index is None else stored.index
+    old = sentences.clear() if stored.sentences is None else stored.sentences
 
     # Only the first sentence with a wording enters the index. The others link straight to it.
     digests = sentences["digest"]
@@ -65,17 +68,9 @@ def link_batch(
     copies = sentences.drop("terms").filter(~fresh)
     index = pl.concat([old, sentences.filter(fresh)], rechunk=True)
     del sentences
-    terms = Rows(
-        offsets_of(index["terms"].list.len().to_numpy()), index["terms"].explode().to_numpy()
-    )
     places = index.drop("terms")
 
-    pairs = shortlist(terms, places["document"].to_numpy(), len(old))
-    shared = pl.col("shared")
-    if options.measure == "translation":
-        ends = (pairs[name].to_numpy() for name in ("sentence", "earlier"))
-        shared += pl.Series(translated_weight(terms, *ends, stored.statistics["translations"]))
-    pairs = pairs.with_columns(shared).with_columns(score=(2 * pl.col("shared") / pl.col("total")))
+    pairs = _score_terms(index, len(old), stored.statistics.get("translations"))
     if model is not None:
         pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
     pairs = convincing(pairs, places["siblings"], options.least_similarity)
@@ -109,6 +104,20 @@ def _weigh_all(blocks: list[Block], counts: Counts, even: bool) -> pl.DataFrame:
         return sentences.with_columns(lists).filter(kept)
 
     return pl.concat(run_tasks(weigh_block, list(pending), "Weighing words"), rechunk=False)
+
+
+def _score_terms(
+    index: pl.DataFrame, first_new: int, translations: pl.DataFrame | None
+) -> pl.DataFrame:
+    """Shortlist pairs, and score each by the share of its weight that stands on both sides."""
+    lists = index["terms"]
+    terms = Rows(offsets_of(lists.list.len().to_numpy()), lists.explode().to_numpy())
+    pairs = shortlist(terms, index["document"].to_numpy(), first_new)
+    if translations is not None:
+        later, earlier = pairs["sentence"].to_numpy(), pairs["earlier"].to_numpy()
+        credit = translated_weight(terms, later, earlier, translations)
+        pairs = pairs.with_columns(pl.col("shared") + credit)
+    return pairs.with_columns(score=2 * pl.col("shared") / pl.col("total"))
 
 
 def _reader(texts: pl.Series, first_row: int, stored: Stored) -> Callable[[pl.Series], pl.Series]:

@@ -8,7 +8,10 @@ import polars as pl
 
 from retold.memes.rewording.terms import LONG_WORD, UNSPACED_TERM
 from retold.runtime.arrays import Array, Bools, Rows
+from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
+
+type Statistics = dict[str, pl.DataFrame]
 
 UNITS_PER_NAT = 16
 _HEAVIEST_NATS = 9.0
@@ -61,7 +64,7 @@ def _empty_counts(words: int, sentences: int) -> Counts:
     return Counts(terms, np.zeros(1 << min(bits - 1, 26), np.uint16), sentences)
 
 
-def count_terms(blocks: Sequence[tuple[Rows, Bools]]) -> dict[str, pl.DataFrame]:
+def count_terms(blocks: Sequence[tuple[Rows, Bools]]) -> Statistics:
     """Count in the wanted rows of each block, and give the counts as frames to keep."""
     totals = {
         "words": sum(rows.values.size for rows, _ in blocks),
@@ -82,7 +85,7 @@ def count_terms(blocks: Sequence[tuple[Rows, Bools]]) -> dict[str, pl.DataFrame]
     }
 
 
-def load_counts(frames: dict[str, pl.DataFrame]) -> Counts:
+def load_counts(frames: Statistics) -> Counts:
     counts = _empty_counts(**frames["totals"].row(0, named=True))
     for table, frame in ((counts.terms, frames["terms"]), (counts.pairs, frames["pairs"])):
         table[frame["slot"].to_numpy()] = frame["count"].to_numpy()
@@ -93,14 +96,23 @@ def load_counts(frames: dict[str, pl.DataFrame]) -> Counts:
 def _surprise(rate: float) -> float:
     """-log(rate) to within 0.03, from the bits of a float: quick, and the same on any machine."""
     bits = np.float32(rate).view(np.int32)
-    return (126.957 - bits * 2.0**-23) * 0.693147  # type: ignore[return-value]
+    return (126.957 - bits * 2.0**-23) * 0.693147
 
 
 @inline
-def _nats(rate: float, rate_after: float) -> float:
+def _nats(shape: int, count: int, together: int, count_before: int, sentences: int) -> float:
     """A term's IDF, less what the term before it gives away."""
+    prior = _PRIOR_SENTENCES * _PRIOR_RATES[np.uint64(shape)]
+    rate = (count + prior) * (1 / (sentences + _PRIOR_SENTENCES))
+    rate_after = max(together, 0) / (count_before + _PRIOR_PAIRS)
     nats = max(_surprise(rate + rate_after), _LEAST_SHARE * _surprise(rate), 0.0)
     return min(nats, _HEAVIEST_NATS)
+
+
+@inline
+def _part_of_term(shape: int) -> float:
+    """The terms of a script without spaces overlap, so each counts for its first character."""
+    return (shape - LONG_WORD) * (1 / UNSPACED_TERM) if shape > LONG_WORD else 1.0
 
 
 @bare_kernel
@@ -108,21 +120,17 @@ def _weigh(rows: Rows, counts: Counts, even: bool, keys: Array, ranked: Array, o
     offsets, values = rows
     terms, pairs, sentences = counts
     ends, weighed = out
-    each_sentence = 1 / (sentences + _PRIOR_SENTENCES)
     used = 0
     for row in range(offsets.size - 1):
         before, count_before = np.uint64(0), sentences
         first, size = offsets[row], offsets[row + 1] - offsets[row]
         for step in range(size):
-            term = np.int64(values[np.uint64(first + step)])
+            term = signed(values[np.uint64(first + step)])
             stem, shape = np.uint64(term >> 8), term & 255
-            count = np.int64(terms[stem & np.uint64(terms.size - 1)])
-            together = np.int64(pairs[_pair_slot(before, stem, pairs.size)]) - _FREE_PAIRS
-            rate = (count + _PRIOR_SENTENCES * _PRIOR_RATES[np.uint64(shape)]) * each_sentence
-            rate_after = max(together, 0) / (count_before + _PRIOR_PAIRS)
-            nats = _EVEN_NATS if even else _nats(rate, rate_after)
-            if shape > LONG_WORD:
-                nats *= (shape - LONG_WORD) / UNSPACED_TERM
+            count = signed(terms[stem & np.uint64(terms.size - 1)])
+            together = signed(pairs[_pair_slot(before, stem, pairs.size)]) - _FREE_PAIRS
+            nats = _EVEN_NATS if even else _nats(shape, count, together, count_before, sentences)
+            nats *= _part_of_term(shape)
             before, count_before = stem, count
             # A term that stands once in the corpus can lead to no other sentence, so it goes last.
             order = 0x7FFFFFFF if count == 1 else min(count, 0x7FFFFFFE)
@@ -153,3 +161,39 @@ def weigh(rows: Rows, counts: Counts, *, even: bool) -> Rows:
     keys, ranked = np.empty((2, np.diff(rows.offsets).max(initial=0)), np.int64)
     used = _weigh(rows, counts, even, keys, ranked, out)
     return Rows(out.offsets, out.values[:used])
+
+
+@bare_kernel
+def _add_surprises(rows: Rows, counts: Counts, out: Array) -> None:
+    offsets, values = rows
+    terms, pairs, sentences = counts
+    for row in range(out.size):
+        first, last = offsets[row], offsets[row + 1]
+        own = 0xFFFF if last - first > 1 else 0
+        for at in range(first + 1, last):
+            slot = _pair_slot(
+                np.uint64(values[at - 1] >> 8), np.uint64(values[at] >> 8), pairs.size
+            )
+            own = min(own, signed(pairs[slot]))
+        before = np.uint64(0)
+        count_before = 0
+        for at in range(first, last):
+            stem, shape = np.uint64(values[at] >> 8), signed(values[at] & 255)
+            count = max(signed(terms[stem & np.uint64(terms.size - 1)]) - own, 0)
+            together = signed(pairs[_pair_slot(before, stem, pairs.size)]) - own
+            together = together - _FREE_PAIRS if at > first else 0
+            out[row] += _nats(shape, count, together, count_before, sentences) * _part_of_term(
+                shape
+            )
+            before, count_before = stem, count
+
+
+def surprises(rows: Rows, counts: Counts) -> Array:
+    """Give how unlikely each phrase is, in nats, in the corpus less the phrase's own copies.
+
+    A phrase stands no more often than its rarest pair of terms, so that count is taken off all the
+    others. A slogan thus stays surprising however far it spreads.
+    """
+    out = np.zeros(rows.offsets.size - 1)
+    _add_surprises(rows, counts, out)
+    return out

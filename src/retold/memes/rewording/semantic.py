@@ -80,7 +80,7 @@ class SentenceModel:
 
         def compare(start: int, stop: int) -> Array:
             products: Array = vectors[left[start:stop]] * vectors[right[start:stop]]
-            return products.sum(axis=1, dtype=np.float64).clip(0, 1)  # type: ignore[no-any-return]
+            return products.sum(axis=1, dtype=np.float64).clip(0, 1)
 
         run_blocks(embed, len(sentences), 32, "Embedding sentences")
         return np.concatenate([np.empty(0), *run_blocks(compare, left.size, 4096)])

@@ -12,6 +12,7 @@ import polars as pl
 
 from retold.runtime.arrays import Array, Bools, Ids, Rows
 from retold.runtime.bits import mix
+from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.threads import run_blocks, run_tasks, thread_count
 
@@ -62,7 +63,7 @@ def _list_keys(
         first, place = offsets[sentence], sentence * _KEYS
         for other in range(first + 1, min(first + RAREST, offsets[sentence + 1])):
             for rarer in range(first, other):
-                key = np.int64(_key(values[np.uint64(rarer)], values[np.uint64(other)]))
+                key = signed(_key(values[np.uint64(rarer)], values[np.uint64(other)]))
                 place += 1
                 entries[np.uint64(used)] = np.uint64(key) << np.uint64(32) | np.uint64(place)
                 keep = (low <= key) & (key < high)
@@ -109,7 +110,7 @@ def _chain_keys(terms: Rows, first_new: int) -> Array:
 
 @inline
 def _slot(term: int, multiplier: int) -> np.uint64:
-    return np.uint64((term >> 8) * multiplier >> 32 - _TABLE_BITS & (1 << _TABLE_BITS) - 1)  # type: ignore[arg-type]
+    return np.uint64((term >> 8) * multiplier >> 32 - _TABLE_BITS & (1 << _TABLE_BITS) - 1)
 
 
 @inline
@@ -122,7 +123,7 @@ def _lay_out(values: Array, first: int, last: int, table: Array) -> int:
         if table[slot]:
             for placed in range(first, at):
                 table[_slot(values[placed], multiplier)] = 0
-            multiplier = np.int64(mix(multiplier) >> np.uint64(32))  # type: ignore[assignment]
+            multiplier = signed(mix(multiplier) >> np.uint64(32))
             at = first
         else:
             table[slot] = values[at]
@@ -176,13 +177,13 @@ def _compare(
             own_weight += values[np.uint64(at)] & 255
         row = sentence - start
         for candidate in range(count):
-            other = np.int64(found[candidate])
+            other = signed(found[candidate])
             shared = matches = 0
             total = own_weight
             for at in range(offsets[np.uint64(other)], offsets[np.uint64(other + 1)]):
-                term = np.int64(values[np.uint64(at)])
-                held = np.int64(table[_slot(term, multiplier)])
-                same = np.int64(held ^ term < 256)
+                term = signed(values[np.uint64(at)])
+                held = signed(table[_slot(term, multiplier)])
+                same = signed(held ^ term < 256)
                 matches += same
                 shared += same * (min(held, term) & 255)
                 total += term & 255
@@ -192,7 +193,7 @@ def _compare(
             if matches < FEWEST_SHARED:
                 continue
             for slot in range(row * TOP, (row + 1) * TOP):  # Ties go to the earlier sentence.
-                lead = shared * np.int64(totals[slot]) - shareds[slot] * np.int64(total)
+                lead = shared * signed(totals[slot]) - shareds[slot] * signed(total)
                 if lead > 0 or not shareds[slot] or (lead == 0 and other < earlier[slot]):
                     earlier[slot], other = other, earlier[slot]
                     shareds[slot], shared = shared, shareds[slot]

@@ -13,6 +13,7 @@ import polars as pl
 
 from retold.runtime.arrays import Array, Hashes, Ints, Rows, offsets_of
 from retold.runtime.bits import mix
+from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks
 from retold.text.scanner import WORD, weight
@@ -45,7 +46,7 @@ def _make_terms(
             digest = mix(digest + stem)
             share = weight(stem)
             quarters += share
-            shape = min(np.int64(lengths[np.uint64(word)]), LONG_WORD)
+            shape = min(signed(lengths[np.uint64(word)]), LONG_WORD)
             if share < WORD:
                 shape, following = LONG_WORD + share, word + 1
                 while share < UNSPACED_TERM and following < stop:

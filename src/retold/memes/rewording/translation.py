@@ -5,6 +5,7 @@ import polars as pl
 
 from retold.memes.rewording.terms import STEM_LETTERS, terms_between
 from retold.runtime.arrays import Array, Ids, Rows
+from retold.runtime.integers import signed
 from retold.runtime.jit import kernel
 from retold.runtime.threads import run_blocks
 from retold.text.words import split_words
@@ -76,7 +77,7 @@ def _credit(
         first, last = offsets[left[pair]], offsets[left[pair] + 1]
         start, stop = offsets[right[pair]], offsets[right[pair] + 1]
         for at in range(first, last):
-            stem, own = np.int64(values[at] >> 8), np.int64(values[at] & 255)
+            stem, own = signed(values[at] >> 8), signed(values[at] & 255)
             if _weight_in(values, start, stop, stem):
                 continue
             best = 0.0
