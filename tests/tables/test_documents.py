@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pandas as pd
 import polars as pl
@@ -59,6 +59,13 @@ def test_date_and_clock_in_a_column_each(save):
         (9, "minute"),
         (0, "day"),
     ]
+
+
+def test_python_times_of_mixed_kinds():
+    times = [date(1605, 11, 5), datetime(2024, 3, 14, 9), datetime(2024, 3, 14, 9, tzinfo=UTC)]
+    table = read_documents({"text": list("abc"), "time": times}).table
+    assert table["time_precision"].to_list() == ["day", "minute", "minute"]
+    assert table["time"].dt.hour().to_list() == [0, 9, 9]
 
 
 def test_nested_fields():

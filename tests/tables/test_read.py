@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from compression import zstd
 from datetime import datetime
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,7 +45,7 @@ def read(tmp_path):
         ("a [1].CSV", CLEAN),
         ("a.txt", CLEAN),
         ("a", CLEAN),
-        *[("a.csv", CLEAN.encode(code)) for code in ("utf-8-sig", "utf-16", "cp1252")],
+        *[("a.csv", CLEAN.encode(code)) for code in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")],
         *[("a.csv", CLEAN.replace("\n", end)) for end in ("\r\n", "\r", ",\n")],
         ("a.csv", CLEAN.replace("\n", "\r", 1)),
         ("a.csv", CLEAN + "\n,,\n  \n"),
@@ -60,6 +62,8 @@ def read(tmp_path):
         ("a.jsonl", LINES.replace("\n", ",\n \n")),
         ("a", LINES),
         ("a.json", json.dumps(RECORDS, indent=2)),
+        ("a.json", pd.DataFrame(RECORDS).to_json()),
+        ("a.csv", CLEAN.replace(',"Café', ', "Café').replace('"\n', '" \n')),
         ("a.json", json.dumps({"count": 2, "data": RECORDS}, indent=2)),
     ],
 )
@@ -78,10 +82,9 @@ def test_compressed_files(read, tmp_path, suffix):
         read(path.name, path.read_bytes()[:-9])
 
 
-def test_unpacking_stops_at_the_limit(read, monkeypatch):
-    from compression import zstd
-
-    monkeypatch.setattr(content, "MAX_UNPACKED_BYTES", 2**20)
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "_ALWAYS_UNPACKED"])
+def test_unpacking_stops_at_the_limit(read, monkeypatch, limit):
+    monkeypatch.setattr(content, limit, 2**20)
     with pytest.raises(InputError, match="unpacks to over"):
         read("a.txt.zst", zstd.compress(b"a" * 2**24))
 
@@ -92,8 +95,10 @@ def test_a_text_file_has_a_row_for_each_line(read, end):
     assert read("a.txt", end.join([*lines, "", ""]))["text"].to_list() == lines
 
 
-def test_commas_in_a_single_column_are_text(read):
-    assert read("a.csv", 'text\na, b\n"c, d"\ne, f\n')["text"].to_list() == ["a, b", "c, d", "e, f"]
+@pytest.mark.parametrize("top", ["text", "company", "Report\n\ntext"])
+def test_commas_in_a_single_column_are_text(read, top):
+    frame = read("a.csv", top + '\na, b\n"c, d"\ne, f\n\nsource\n')
+    assert frame.to_series().to_list() == ["a, b", "c, d", "e, f", None, "source"]
 
 
 def test_a_tsv_cell_may_start_with_a_quotation(read):
@@ -154,8 +159,6 @@ def test_a_workbook_with_notes_margins_and_a_title(tmp_path):
 
 
 def test_a_sheet_too_sparse_to_load_is_refused(tmp_path):
-    import xlsxwriter
-
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "text")
@@ -214,7 +217,9 @@ def test_python_data(data):
     assert read_table(data).to_dict(as_series=False) == {"text": ["a", None, "7"]}
 
 
-@pytest.mark.parametrize("data", [7, None, b"abc", ["\ud83d"], {"a": [1], "b": [1, 2]}])
+@pytest.mark.parametrize(
+    "data", [7, None, b"abc", {"a": "text"}, io.StringIO("a"), ["\ud83d"], {"a": [1], "b": [1, 2]}]
+)
 def test_python_data_that_is_no_table(data):
     with pytest.raises(InputError):
         read_table(data)

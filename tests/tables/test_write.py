@@ -1,4 +1,6 @@
 import os
+import random
+import resource
 from datetime import UTC, datetime
 
 import openpyxl
@@ -89,3 +91,19 @@ def test_a_rewritten_file_keeps_its_link_and_its_privacy(tmp_path):
     link.symlink_to(real)
     write_table(pl.DataFrame({"a": [1]}), link)
     assert (real.read_text(), real.stat().st_mode & 0o777) == ("a\n1\n", 0o600)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "jsonl.gz", "xlsx"])
+def test_a_full_disk_leaves_the_old_file(cli, tmp_path, suffix):
+    chance = random.Random(0)
+    edges = "".join(f"{chance.randrange(10**9)} {chance.randrange(99)}\n" for _ in range(5000))
+    (old := tmp_path / f"a.{suffix}").write_text("before")
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    result = cli("rank", "-", "-o", old, input=edges, preexec_fn=fill_disk)
+    assert result.returncode == 2
+    assert result.stderr.splitlines()[-1].startswith("Error: Cannot write")
+    assert "Traceback" not in result.stderr
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(old, "before")]

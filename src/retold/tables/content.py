@@ -16,13 +16,15 @@ from retold.runtime.progress import warn
 
 STANDARD_INPUT = Path("-")
 MAX_UNPACKED_BYTES = 4 * 2**30
+# Text packs to about a fifth. A file far beyond that is refused before it fills the memory.
+_ALWAYS_UNPACKED, _MAX_RATIO = 2**29, 200
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".zst": zstd.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _BLOCK = 2**20
 
 
@@ -32,11 +34,10 @@ def split_suffix(path: Path) -> tuple[str, str]:
     return (Path(path.stem).suffix.lower(), last) if last in COMPRESSIONS else (last, "")
 
 
-def check_unpacked_size(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"It unpacks to over {MAX_UNPACKED_BYTES / 2**30:g} GB. Unpack it first, or split it."
-        )
+def check_unpacked_size(size: int, packed: int) -> None:
+    limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, _MAX_RATIO * packed))
+    if size > limit:
+        raise InputError(f"It unpacks to over {limit // 2**20:,} MB. Unpack it first, or split it.")
 
 
 def read_content(path: Path) -> bytes:
@@ -44,11 +45,11 @@ def read_content(path: Path) -> bytes:
         return sys.stdin.buffer.read()
     if not (compression := split_suffix(path)[1]):
         return path.read_bytes()
-    content = io.BytesIO()
+    content, packed = io.BytesIO(), path.stat().st_size
     with COMPRESSIONS[compression](path) as file:
         try:
             while block := file.read(_BLOCK):
-                check_unpacked_size(content.tell() + content.write(block))
+                check_unpacked_size(content.tell() + content.write(block), packed)
         except OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError:
             raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
     return content.getvalue()

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.runtime.progress import note
 
 DATE_ORDERS = ("dmy", "mdy")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -94,12 +95,13 @@ def _is_day_first(dates: pl.DataFrame, name: str, order: str | None) -> bool:
 def _calendar(dates: pl.Series, name: str, order: str | None) -> pl.DataFrame:
     """For each distinct date, its first midnight and its precision."""
     fields = _date_fields(dates)
+    if (fields["year"].str.len_bytes() == 2).any():
+        note(f"Years of two digits in {name!r} were read as 1969 to 2068.")
     day, month = ("first", "other") if _is_day_first(fields, name, order) else ("other", "first")
     named_month = pl.col("month").replace_strict(_MONTHS, range(1, 13), default=None)
     fields = fields.with_columns(
         day=pl.coalesce(_number("day"), _number(day)),
         month=pl.coalesce(named_month, _number("month"), _number(month)),
-        # Two digits mean 1969 to 2068, as in POSIX.
         year=pl.when(pl.col("year").str.len_bytes() == 2)
         .then((_number("year") + 31) % 100 + 1969)
         .otherwise(_number("year")),

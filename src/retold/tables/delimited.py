@@ -20,6 +20,7 @@ from retold.tables.header import (
     Row,
     filled,
     find_header,
+    first_row,
     name_columns,
     note_skipped,
 )
@@ -29,6 +30,9 @@ _SEPARATORS = ",\t;|"
 # A table of one column has no separator, so the commas in its rows are text.
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(rb'"?sep=([,\t;| ])"?[\r\n]+')
+# One name on the first line, and no gap below it as a title would have.
+_LIST_START = re.compile(rb"\s*[^,\t;|\r\n]+\r?\n[^\r\n]")
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _SAMPLE_BYTES = 2**17
 _BATCH_ROWS = 50_000
 
@@ -88,27 +92,39 @@ def _single_spaces(content: bytes) -> bytes:
 def _choose_separator(content: bytes, layout: Layout, usual: str) -> str:
     """The one that reveals the most expected names, or else splits the rows most evenly."""
     top = _sample(content)
+    is_list = _LIST_START.match(top) is not None
 
     def merit(separator: str) -> tuple[int, float, bool]:
         sample = _single_spaces(top) if separator == " " else top
-        rows = [
-            row for row in _top_rows(sample, _Dialect(separator, padded=True)) if filled(row)
-        ] or [[]]
-        width, count = Counter(map(len, rows)).most_common(1)[0]
-        known = max(map(layout.known, rows))
+        rows = _top_rows(sample, _Dialect(separator, padded=True))
+        widths = Counter(len(row) for row in rows if filled(row))
+        if not widths:
+            return 0, 0, False
+        header = rows[first_row(rows, layout)]
+        known = layout.known(header)
         if separator == _NO_SEPARATOR:
-            return layout.known(rows[0]), 1.5 if layout.known(rows[0]) else 0.5, False
-        return known, count / len(rows) if width > 1 else 0, separator == usual
+            return known, 1.5 if known or is_list else 0.5, False
+        width, count = widths.most_common(1)[0]
+        return known, count / widths.total() if width > 1 else 0, separator == usual
 
     return max(_SEPARATORS + (" " if layout.edges else _NO_SEPARATOR), key=merit)
+
+
+def _whole_cell(pattern: str, separator: str) -> str:
+    return rf"(?<![^{separator}\r\n]){pattern}(?![^{separator}\r\n])"
 
 
 def _is_regular(content: bytes, separator: str) -> bool:
     """Whether quotes stand only around whole cells, and no line ends in a lone CR."""
     if b'"' not in content and b"\r" not in content:
         return True
-    cell = rf'(?<![^{separator}\n])"[^"]*+(?:""[^"]*+)*+"(?![^{separator}\r\n])'
-    return re.fullmatch(rf'(?:[^"\r]++|\r\n|{cell})*+'.encode(), content) is not None
+    pattern = rf'(?:[^"\r]++|\r\n|{_whole_cell(_QUOTED, separator)})*+'
+    return re.fullmatch(pattern.encode(), content) is not None
+
+
+def _trim_quoted(content: bytes, separator: str) -> bytes:
+    """Remove stray spaces around quoted cells."""
+    return re.sub(_whole_cell(f" *+({_QUOTED}) *+", separator).encode(), rb"\1", content)
 
 
 def _read_regular(content: bytes, separator: str, header: Header, width: int) -> pl.DataFrame:
@@ -122,7 +138,7 @@ def _read_irregular(content: bytes, dialect: _Dialect, header: Header, width: in
     def fit(number: int, row: Row) -> Row:
         if filled(row[width:]):
             raise InputError(
-                f"Data row {number:,} has {len(row)} cells, but the table has {width} columns. "
+                f"Data row {number:,} has {len(row)} cells, but the table has {width}. "
                 f"Put quotes around each cell that holds a {dialect.separator!r}."
             )
         return [*row[:width], *[""] * (width - len(row))]
@@ -160,5 +176,7 @@ def read_delimited(content: bytes, layout: Layout, usual: str = ",") -> pl.DataF
         with suppress(pl.exceptions.PolarsError):
             cells = _read_regular(content, separator, header, width)
     if cells is None:
+        if quoted and separator != " ":
+            content = _trim_quoted(content, separator)
         cells = _read_irregular(content, dialect._replace(padded=padded), header, width)
     return name_columns(pl.DataFrame([as_text(column) for column in cells]), header)

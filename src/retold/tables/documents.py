@@ -114,7 +114,7 @@ def _find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
         wordy = [column.name for column in others if column.str.contains(r"\pL").any()]
         only = cells.columns if cells.width == 1 else wordy
         roles["text"] = (
-            only[0] if len(only) == 1 else require_column(scalars, ["text"], None, "--text")
+            only[0] if len(only) == 1 else require_column(cells, ["text"], None, "--text")
         )
     if roles["title"] == roles["text"]:
         roles["title"] = None

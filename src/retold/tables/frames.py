@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from datetime import date
+from io import IOBase
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,11 @@ def _is_missing(value: object) -> bool:
     )
 
 
+def _mixes_times(values: list[Any]) -> bool:
+    times = (value for value in values if isinstance(value, date))
+    return len({(type(time), getattr(time, "tzinfo", None)) for time in times}) > 1
+
+
 def _column(name: str, values: list[Any]) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str} or kinds == {int}:
@@ -29,7 +36,8 @@ def _column(name: str, values: list[Any]) -> pl.Series:
             pl.Int128 if kinds == {int} and max(abs(v or 0) for v in values) >= 2**63 else None,
         )
     values = [None if _is_missing(value) else value for value in values]
-    if any(isinstance(value, str) for value in values):
+    # Times go through text too, which lets dates, zones and their absence mix.
+    if any(isinstance(value, str) for value in values) or _mixes_times(values):
         return pl.Series(name, [None if value is None else str(value) for value in values])
     return pl.Series(name, values, strict=False)
 
@@ -39,6 +47,8 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         frame = frame.reset_index(allow_duplicates=True)
     columns: dict[str, pl.Series] = {}
     for label, values in frame.items():
+        if values.dtype.name.startswith("period"):
+            values = values.astype(str)
         # Only an object column can mix types, which Arrow refuses.
         column = _column("", values.tolist()) if values.dtype == object else pl.Series(values)
         columns.setdefault(str(label), column)
@@ -60,7 +70,7 @@ def _convert(data: Any) -> pl.DataFrame:
             return data
         case pl.LazyFrame():
             return data.collect()
-        case Mapping():
+        case Mapping() if not any(isinstance(values, str) for values in data.values()):
             return pl.DataFrame([_column(str(name), list(values)) for name, values in data.items()])
         case np.ndarray() if data.ndim == 2 and data.dtype.kind in "iuf":
             return pl.DataFrame(
@@ -75,7 +85,7 @@ def _convert(data: Any) -> pl.DataFrame:
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         column = pl.Series(data)
         return column.struct.unnest() if column.dtype == pl.Struct else column.to_frame("text")
-    if isinstance(data, Iterable) and not isinstance(data, bytes):
+    if isinstance(data, Iterable) and not isinstance(data, bytes | Mapping | IOBase):
         return _from_rows(list(data))
     raise TypeError(f"{type(data).__name__} is not a table")
 

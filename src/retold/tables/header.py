@@ -53,7 +53,8 @@ def filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _first_row(rows: Sequence[Row], layout: Layout) -> int:
+def first_row(rows: Sequence[Row], layout: Layout) -> int:
+    """Rows are the top of the file, and at least one of them is not blank."""
     counts = [filled(row) for row in rows]
     usual = Counter(filter(None, reversed(counts))).most_common(1)[0][0]
     first_full = next(at for at, count in enumerate(counts) if count >= usual)
@@ -61,8 +62,11 @@ def _first_row(rows: Sequence[Row], layout: Layout) -> int:
     def evidence(at: int) -> int:
         # Among the data, a cell may equal a column's name by chance.
         known = layout.known(rows[at])
-        is_set_apart = at <= first_full or counts[at - 1] == 0
-        return known if is_set_apart or (known > 1 and not layout.known(rows[first_full])) else 0
+        if at <= first_full:
+            return known
+        if known > 1:
+            return known if counts[at - 1] == 0 or not layout.known(rows[first_full]) else 0
+        return known if counts[at - 1] == 0 and sum(counts[:at]) == 1 else 0
 
     best = max(range(min(len(rows), TOP_ROWS)), key=evidence)
     if evidence(best):
@@ -90,8 +94,7 @@ def _names_its_columns(first: Row, rest: Sequence[Row], layout: Layout) -> bool:
 
 
 def find_header(rows: Sequence[Row], layout: Layout) -> Header:
-    """Rows are the top of the file, and at least one of them is not blank."""
-    at = _first_row(rows, layout)
+    at = first_row(rows, layout)
     present = layout.header
     if present is None and layout.edges:
         present = _names_its_columns(rows[at], rows[at + 1 :], layout)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from retold.tables.content import as_utf8
 from retold.tables.header import Layout
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_BY_COLUMN = re.compile(rb'\s*\{\s*"[^"]*":\s*\{\s*"\d+":')
 _START = re.compile(rb"\s*([\[{])")
 
 
@@ -40,6 +42,17 @@ def _values(text: str) -> Iterator[object]:
         yield value
 
 
+def _transpose(table: Any) -> list[object]:
+    """The rows of {"text": {"0": ..., "1": ...}}, which is what pandas writes by default."""
+    rows: dict[str, dict[str, object]] = {}
+    for name, cells in table.items():
+        if not isinstance(cells, dict):
+            return [table]
+        for row, cell in cells.items():
+            rows.setdefault(row, {})[name] = cell
+    return list(rows.values())
+
+
 def _read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
     from retold.tables.survey import MAX_NESTING, survey_json
 
@@ -55,12 +68,15 @@ def _read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
 
 
 def _parse(content: bytes) -> pl.DataFrame:
-    if start := _START.match(content):
+    by_column = _BY_COLUMN.match(content)
+    if not by_column and (start := _START.match(content)):
         with suppress(pl.exceptions.PolarsError):
             return _read_regular(content, is_array=start[1] == b"[")
     values = list(_values(as_utf8(content).decode()))
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
+    elif len(values) == 1 and by_column:
+        values = _transpose(values[0])
     lines = "\n".join(json.dumps(as_record(value)) for value in values)
     return _read_regular(lines.encode(), is_array=False) if lines else pl.DataFrame()
 

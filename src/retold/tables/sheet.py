@@ -1,7 +1,7 @@
 """A frame as an Excel worksheet, in which text stays text."""
 
 from datetime import date
-from typing import IO
+from io import BytesIO
 
 import polars as pl
 
@@ -48,13 +48,14 @@ def _fit(column: pl.Series) -> pl.Series:
     return text
 
 
-def write_sheet(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def as_workbook(frame: pl.DataFrame) -> bytes:
     from xlsxwriter import Workbook
 
     check_rows(frame.height)
     if frame.width > _MAX_COLUMNS:
         raise InputError(f"A worksheet holds {_MAX_COLUMNS:,} columns. Use .parquet or .csv.")
     frame = pl.DataFrame([_fit(column) for column in frame])
+    file = BytesIO()
     with Workbook(file, {"in_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
         bold = book.add_format({"bold": True})
@@ -80,3 +81,4 @@ def write_sheet(frame: pl.DataFrame, file: IO[bytes]) -> None:
                 if value is not None:
                     write(row, position, value, style)
         sheet.freeze_panes(1, 0)
+    return file.getvalue()

@@ -21,7 +21,12 @@ def as_text(column: pl.Series) -> pl.Series:
     """Strings as they are, and null for an empty cell."""
     if column.dtype.is_nested() or column.dtype.is_object():
         raise InputError(f"Column {column.name!r} holds lists or objects. Choose one of text.")
-    text = whole_as_integers(column).cast(pl.String)
+    try:
+        text = whole_as_integers(column).cast(pl.String)
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"Column {column.name!r} cannot be read as text. Make it strings."
+        ) from None
     empty = text.str.len_bytes() == 0
     return text.set(empty, None) if empty.any() else text
 

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 
 import fastexcel
 import polars as pl
@@ -29,7 +30,7 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 def _check_size(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+        check_unpacked_size(sum(member.file_size for member in archive.infolist()), len(content))
         for member in archive.infolist():
             with archive.open(member) as file:
                 last = _LAST_CELL.search(file.read(2048))
@@ -89,7 +90,7 @@ def read_workbook(content: bytes, layout: Layout) -> pl.DataFrame:
     """The sheet that has most of the expected column names, or else the first."""
     try:
         return _read(content, layout)
-    except zipfile.BadZipFile, fastexcel.FastExcelError:
+    except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, fastexcel.FastExcelError:
         raise InputError(
             "It is not a whole workbook, or it has a password. Save it again as .xlsx."
         ) from None

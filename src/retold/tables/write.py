@@ -13,7 +13,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.staging import staged
 from retold.tables.content import COMPRESSIONS, split_suffix
-from retold.tables.sheet import check_rows, write_sheet
+from retold.tables.sheet import as_workbook, check_rows
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -39,7 +39,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
     ".csv": lambda frame, file: _flat(frame).write_csv(file),
     ".tsv": lambda frame, file: _flat(frame).write_csv(file, separator="\t"),
     ".jsonl": lambda frame, file: frame.write_ndjson(file),
-    ".xlsx": lambda frame, file: write_sheet(_flat(frame), file),
+    ".xlsx": lambda frame, file: file.write(as_workbook(_flat(frame))),
     ".json": lambda frame, file: file.write(frame.write_json().encode()),
     ".arrow": lambda frame, file: frame.write_ipc(file),
     ".txt": lambda frame, file: _write_lines(_flat(frame), file),
