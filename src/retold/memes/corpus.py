@@ -1,4 +1,7 @@
-"""What grouping and flow need to know about each document, as numbers."""
+"""The corpus frame: what grouping and flow need to know about each document, as numbers.
+
+Its columns are opens, closes and order; length, head and tail; source, voice and series.
+"""
 
 import numpy as np
 import polars as pl
@@ -12,20 +15,23 @@ EARLIEST, LATEST = -(2**62), 2**62
 DAY = 24 * 60 * 60 * 10**6
 
 
-def _interval(documents: pl.DataFrame) -> pl.DataFrame:
+def measure_times(documents: pl.DataFrame) -> pl.DataFrame:
+    """Each document's time as an interval of microseconds: `opens` and `closes`."""
     return documents.select(
         opens=pl.col("time").dt.epoch("us").fill_null(EARLIEST),
         closes=time_end().dt.epoch("us").fill_null(LATEST),
     )
 
 
-def time_order(documents: pl.DataFrame) -> Ids:
+def time_order(times: pl.DataFrame) -> Ids:
     """Each document's place in time, ties in row order.
 
     Intervals are ordered by their ends. So if the first of some documents does not precede
     another document, none of them does.
     """
-    return (_interval(documents)["closes"].rank("ordinal") - 1).cast(pl.Int32).to_numpy().copy()
+    order = np.empty(len(times), np.int32)
+    order[np.argsort(times["closes"].to_numpy(), stable=True)] = np.arange(len(times))
+    return order
 
 
 def measure_extents(words: Words) -> pl.DataFrame:
@@ -38,25 +44,24 @@ def measure_extents(words: Words) -> pl.DataFrame:
     return pl.DataFrame({"length": counts.astype(np.int32), "head": heads, "tail": tails})
 
 
-def describe_corpus(
-    documents: pl.DataFrame, extents: pl.DataFrame, across: str | None = None
-) -> pl.DataFrame:
-    """Give a row for each document: opens, closes, order, source, voice, series, and its extent.
+def distinct_names(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).unique().drop_nulls().sort()
 
-    `source` numbers the sources in the order of their names, and `series` the values of the column
-    `across`. `voice` is the source too, but there and in `series` a missing value is like no other.
+
+def number_voices(documents: pl.DataFrame, across: str | None) -> pl.DataFrame:
+    """Number each document's `source` in the order of the names, and its `series` likewise.
+
+    `voice` is the source too, but there and in `series` a missing value is like no other.
     """
 
-    def number(column: str) -> pl.Expr:
-        return (pl.col(column).rank("dense") - 1).cast(pl.Int32)
+    def number(column: pl.Series) -> pl.Series:
+        names = pl.Enum(distinct_names(column))
+        return column.cast(pl.String).cast(names).to_physical().cast(pl.Int32)
 
-    alone = -1 - pl.int_range(pl.len(), dtype=pl.Int32)
-    names = documents.select(
-        source=number("source"),
-        voice=number("source").fill_null(alone),
-        series=number(across).fill_null(alone) if across else alone,
-    )
-    return _interval(documents).with_columns(*names, *extents, order=time_order(documents))
+    alone = -1 - pl.int_range(len(documents), dtype=pl.Int32, eager=True)
+    source = number(documents["source"])
+    series = number(documents[across]).fill_null(alone) if across else alone
+    return pl.DataFrame({"source": source, "voice": source.fill_null(alone), "series": series})
 
 
 def facts(corpus: pl.DataFrame, rows: pl.Series, *names: str, prefix: str = "") -> list[pl.Series]:

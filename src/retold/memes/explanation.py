@@ -34,8 +34,8 @@ def _claim(rows: Ids, starts: Ids, ends: Ids, taken: Bytes, shares: Floats) -> N
 def _rank_candidates(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     """Sort each document's links, the likeliest parent's first, and on a tie the earliest.
 
-    A parent holds much of the borrowed text, and some of that is the parent's own. Two documents
-    that copy one parent share much as well, but little that is new in either.
+    The parent holds the most of the borrowed text. Replies to one post share even more, since they
+    open alike, so a reply's parent is expected to have text of its own among it.
     """
     pair = links["a"].to_numpy().astype(np.int64) << 32 | corpus["order"].to_numpy()[links["b"]]
     order = np.argsort(pair, stable=True)
@@ -45,7 +45,8 @@ def _rank_candidates(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     # A reply puts exactly one more mark before each line that it quotes.
     fit = np.where(links["a_depth"] == links["b_depth"] + 1, 1, _WRONG_DEPTH)
     held, own = np.bincount(pair, weights * fit), np.bincount(pair, weights * new)
-    merit = held * (own + _DOUBT_WORDS) / (own + 2 * _DOUBT_WORDS)
+    reply = np.bincount(pair, links["a_depth"].to_numpy()) > 0
+    merit = held * np.where(reply, (own + _DOUBT_WORDS) / (own + 2 * _DOUBT_WORDS), 1)
     links = links.with_columns(merit=merit.round(6)[pair])
     return links.sort("a", "merit", descending=[False, True], maintain_order=True)
 

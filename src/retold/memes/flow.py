@@ -5,18 +5,12 @@ import polars as pl
 
 from retold.memes.corpus import EARLIEST, facts, independent, precedes
 from retold.memes.explanation import explain
+from retold.memes.spans import expand_ranges
 from retold.runtime.arrays import Ints
 
 FLOWS = ("best", "chain", "all", "pairs")
 MOST_TIES = 32
 MOST_EARLIER = 100
-
-
-def expand_ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """List every member of every range, with the number of its range."""
-    counts = np.maximum(stops - firsts, 0)
-    owners = np.arange(counts.size).repeat(counts)
-    return owners, np.arange(owners.size) + (firsts + counts - counts.cumsum())[owners]
 
 
 def _summed(edges: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
@@ -55,7 +49,8 @@ def _share_with_ties(
 def link_flow(links: pl.DataFrame, corpus: pl.DataFrame, kind: str) -> pl.DataFrame:
     """The `best` or `pairs` flow."""
     columns = "a", "a_start", "a_end", "a_depth", "b", "b_start", "b_end", "b_depth", "score"
-    links = links.select(*columns, weight=pl.col("words") * pl.col("own"))
+    matched = pl.col("words") * pl.when("reworded").then("score").otherwise(1)
+    links = links.select(*columns, weight=matched * pl.col("own"))
     directed = precedes(corpus, links["b"], links["a"])
     if kind == "pairs":
         edges = links.filter(directed & independent(corpus, links["a"], links["b"]))

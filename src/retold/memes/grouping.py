@@ -9,12 +9,14 @@ import polars as pl
 from retold.graphs.components import components
 from retold.memes.boilerplate import mark_boilerplate
 from retold.memes.clusters import cluster_places, renumber
-from retold.memes.corpus import DAY, facts
+from retold.memes.corpus import DAY, EARLIEST, LATEST, facts
+from retold.memes.passengers import find_passengers
 from retold.memes.places import find_nestings, find_places
 from retold.runtime.arrays import Ids
 
 _FRAGMENT, _MOST = 0.35, 0.6
-_CURRENT = 30 * DAY
+_FAITHFUL = 0.9
+_LONG_BEFORE = 14 * DAY
 _EXCERPT_WORDS = 20
 
 
@@ -34,11 +36,10 @@ class Grouping(NamedTuple):
 
 
 def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
-    """Label each cluster with its meme, folding pieces into the longer passages around them.
+    """Label each cluster with its meme, folding it into a more widespread one that it overlaps.
 
-    A piece that has spread further than the passage stays a meme of its own, and so cannot melt
-    together all that contain it. A large piece joins every passage around it; a small one joins
-    only one, and only if it is no older. A few words join only what was current at the time.
+    Each cluster joins at most one other, so a sentence that stands in many passages cannot melt
+    them together. It joins as an excerpt of its host, or as the host and a little more.
     """
     clusters = (
         places.with_columns(facts(corpus, places["row"], "opens", "closes"))
@@ -46,38 +47,61 @@ def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
         .agg(
             pl.min("opens", "closes"),
             pl.mean("words"),
-            until=pl.max("opens"),
             length=(pl.col("end") - pl.col("start")).mean(),
             size=pl.len(),
         )
         .sort("cluster")
     )
+    clusters = clusters.with_columns(
+        standing=(pl.col("size") - 1 / pl.col("length")).rank("ordinal")
+    )
     nested = find_nestings(places)
-    pairs = nested.select(places["cluster"].gather(side).alias(side.name) for side in nested)
+    inner, outer = (places["cluster"].gather(side) for side in nested)
+    excerpt = clusters["standing"].gather(inner) < clusters["standing"].gather(outer)
     pairs = (
-        pairs.filter(pl.col("inner") != pl.col("outer")).group_by("inner", "outer").len("inside")
+        pl.DataFrame(
+            {"guest": inner.zip_with(excerpt, outer), "host": outer.zip_with(excerpt, inner)}
+        )
+        .filter(inner != outer)
+        .group_by("guest", "host")
+        .len("meetings")
     )
     pairs = pairs.with_columns(
-        *facts(clusters, pairs["inner"], "size", "length", "words", "opens", "closes", "until"),
-        *facts(clusters, pairs["outer"], "size", "length", "opens", prefix="outer_"),
+        *facts(clusters, pairs["guest"], "size", "length", "words", "closes"),
+        *facts(clusters, pairs["host"], "standing", "length", "opens", prefix="host_"),
     )
-    share = pl.col("length") / pl.col("outer_length")
-    minor = pl.col("size") <= pl.col("outer_size")
-    long = pl.col("words") >= _EXCERPT_WORDS
-    current = pl.col("until") - pl.col("opens") <= _CURRENT
-    large = pairs.filter(long | current, (minor & (share >= _FRAGMENT)) | (share >= _MOST))
-    small = (
+    share = pl.col("length") / pl.col("host_length")
+    usually = 2 * pl.col("meetings") >= pl.col("size")
+    # An older excerpt is no excerpt: the host has taken it up, and must not take over its origin.
+    younger = pl.col("closes") > pl.col("host_opens")
+    long = (pl.col("words") >= _EXCERPT_WORDS) & (share <= 1)
+    joined = (
         pairs.filter(
-            minor,
-            pl.col("closes") > pl.col("outer_opens"),
-            long | (pl.col("inside") >= pl.col("size")),
+            (usually & share.is_between(_FRAGMENT, 1 / _MOST))
+            | (long & younger)
+            | ((share <= 1) & (pl.col("meetings") >= pl.col("size")))
         )
-        .join(large, on="inner", how="anti")
-        .sort("inside", "outer_size", "outer", descending=[True, True, False])
-        .unique("inner", keep="first")
+        .sort("meetings", "host_standing", descending=True)
+        .unique("guest", keep="first")
     )
-    inner, outer = (pl.concat([large[side], small[side]]).to_numpy() for side in ("inner", "outer"))
-    return renumber(components(inner, outer, len(clusters)))
+    return components(joined["guest"].to_numpy(), joined["host"].to_numpy(), len(clusters))
+
+
+def _part_from_forerunners(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
+    """A loose echo of a few words, long before the meme took off, is not where it was first seen."""
+    memes, words = places["meme"].to_numpy(), places["words"].to_numpy()
+    opens, closes = (corpus[name].to_numpy()[places["row"]] for name in ("opens", "closes"))
+    sizes = np.bincount(memes)
+    usual = np.bincount(memes, words)[memes] / sizes[memes]
+    faithful = (places["score"].to_numpy() >= _FAITHFUL) & (words >= _FAITHFUL * usual)
+    order = np.sort(memes.astype(np.int64) << 32 | corpus["order"].to_numpy()[places["row"]])
+    quartile = (order[sizes.cumsum() - sizes + sizes // 4] & 0xFFFFFFFF)[memes]
+    settled = corpus["order"].to_numpy()[places["row"]] >= quartile
+    firm = (faithful | settled | (words >= _EXCERPT_WORDS)) & (opens > EARLIEST)
+    begins = np.full(sizes.size, LATEST)
+    np.minimum.at(begins, memes[firm], opens[firm])
+    early = (closes < begins[memes] - _LONG_BEFORE) & (begins[memes] < LATEST)
+    return renumber(2 * memes + early)
 
 
 def _merge_places(places: pl.DataFrame, corpus: pl.DataFrame) -> tuple[pl.DataFrame, Ids]:
@@ -112,7 +136,7 @@ def _anchors(places: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
     np.minimum.at(oldest, places["meme"].to_numpy(), age)
     link, on_b = np.divmod(oldest & 0xFFFFFFFF, 2)
     a, b = (pl.format("{}-{}", f"{side}_start", f"{side}_end") for side in "ab")
-    return links[link].select(anchor=pl.when(on_b == 1).then(b).otherwise(a)).to_series()
+    return links[link].select(anchor=pl.when(pl.Series(on_b == 1)).then(b).otherwise(a)).to_series()
 
 
 def group_links(
@@ -122,8 +146,11 @@ def group_links(
     found = find_places(links)
     places = found.table.with_columns(cluster=cluster_places(found, links))
     places = places.with_columns(meme=_absorb(places, corpus)[places["cluster"].to_numpy()])
+    places = places.with_columns(meme=_part_from_forerunners(places, corpus))
+    anchors = _anchors(places, links, corpus)
+    places = pl.concat([places, find_passengers(places, links, texts)])
     mentions, of_place = _merge_places(places, corpus)
     links = links.with_columns(a_mention=of_place[found.a], b_mention=of_place[found.b])
     reasons, plain_links = mark_boilerplate(mentions, links, corpus, texts, ignore)
-    memes = pl.DataFrame([reasons, _anchors(places, links, corpus)])
+    memes = pl.DataFrame([reasons, anchors])
     return Grouping(memes, mentions, plain_links)

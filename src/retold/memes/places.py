@@ -18,7 +18,7 @@ _MOST_CONTAINERS = 16
 class Places(NamedTuple):
     """Places in document order, and the place at each end of each link.
 
-    The table has row, start, end, words, and `founder`: twice the number of the link that founded
+    The table has row, start, end, words, score, and `founder`: twice the number of the link that founded
     the place, plus one if its b did.
     """
 
@@ -72,7 +72,6 @@ def find_places(links: pl.DataFrame) -> Places:
             "row": both("a", "b"),
             "start": both("a_start", "b_start"),
             "end": both("a_end", "b_end"),
-            "words": both("words", "words"),
         }
     )
     order = ends.select(pl.arg_sort_by("row", "start", "end", maintain_order=True)).to_series()
@@ -89,7 +88,8 @@ def find_places(links: pl.DataFrame) -> Places:
     heads = heads[np.argsort(usual[heads], kind="stable")]
     numbers = np.empty(len(ends), np.int32)
     numbers[heads] = np.arange(heads.size, dtype=np.int32)
-    table = ends[usual[heads]].with_columns(founder=order[heads])
+    matches = links.select("words", "score")[order[usual[heads]] // 2]
+    table = ends[usual[heads]].with_columns(*matches, founder=order[heads])
     place = numbers[leaders][arrival]
     return Places(table, place[::2], place[1::2])
 

@@ -10,6 +10,7 @@ _LOOK_BACK = 240
 # Initials or a bar may be part of a ">".
 _REPLY_MARK = r"(?:\w{1,4}|[|<=-])?>|[|:#%}\]]"
 _LAST_MARGIN = rf"(?m)^((?:[ \t]*(?:{_REPLY_MARK}))+)[^\n]*\z"
+_REPLY_LINE = r"\A>|\n[ \t]*(?:[A-Za-z]{0,4}[|<=}-]?>|[|:#%] )"
 _OPEN_QUOTE = (
     r"""(?:[“„«「『][^“”„«»「」『』\n]*|(?:\A|[\s(\[:—])(?:"[^"\s][^"\n]*|"|['‘]|&quot;))\z"""
 )
@@ -28,9 +29,9 @@ def _before(texts: pl.Series, rows: pl.Series, points: pl.Series) -> pl.Series:
 def reply_depths(texts: pl.Series, rows: pl.Series, points: pl.Series) -> Bytes:
     """Count the marks, such as "> > ", that open the line on which each point lies."""
     depths = np.zeros(len(rows), np.uint8)
-    distinct = rows.unique()
-    replies = distinct.filter(texts.gather(distinct).str.contains(rf"(?m)^[ \t]*(?:{_REPLY_MARK})"))
-    chosen = rows.is_in(replies.implode())
+    replies = np.bincount(rows.to_numpy(), minlength=len(texts)) > 0
+    replies[replies] = texts.filter(replies).str.contains(_REPLY_LINE).to_numpy()
+    chosen = pl.Series(replies[rows.to_numpy()])
     margins = _before(texts, rows.filter(chosen), points.filter(chosen)).str.extract(_LAST_MARGIN)
     marks = margins.str.count_matches(_REPLY_MARK)
     depths[chosen.to_numpy()] = marks.fill_null(0).to_numpy()

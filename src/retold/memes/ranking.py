@@ -42,7 +42,7 @@ def _measure_reach(holders: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
             "documents": documents,
             "sources": count(new_voice & (voices >= 0)),
             "voices": count(new_voice),
-            "series": count(distinct("series")),
+            "crossing": count(distinct("series")) > 1,
             "words": np.bincount(memes, holders["words"].to_numpy()) / documents,
             "extent": np.bincount(memes, corpus["length"].to_numpy()[rows]) / documents,
             "first_row": rows[heads],
@@ -58,7 +58,7 @@ def _measure_reach(holders: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
 def _choose_texts(variants: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
     """The usual wording, unless it is a fragment. On a tie the earliest."""
     owners = variants["meme"].to_numpy()
-    fullness = np.minimum(variants["words"].to_numpy() / memes["words"].to_numpy()[owners], 1)
+    fullness = np.minimum(variants["words"].to_numpy() / memes["words"].to_numpy()[owners], 0.7)
     merit = variants["documents"].to_numpy() * fullness**2
     best = np.zeros(len(memes))
     np.maximum.at(best, owners, merit)
@@ -67,7 +67,7 @@ def _choose_texts(variants: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
 
 
 def _is_name() -> pl.Expr:
-    """Capitals, in a small part of longer documents, make a title, an address or a list of names."""
+    """Many capitals make a title, an address or a list of names."""
     sample = pl.col("text").str.head(300)
     capitals = sample.str.count_matches(r"(?-u:\b)\p{Lu}\p{Ll}")
     return capitals > sample.str.count_matches(r"\s\p{Ll}{4}") * 2
@@ -101,15 +101,15 @@ def rank_memes(
     holders = mentions.filter("holder")
     memes = memes.hstack(_measure_reach(holders, corpus))
     memes = memes.with_columns(
+        *facts(corpus, memes["first_row"], "order"),
         text=_choose_texts(variants, memes),
         variants=np.bincount(variants["meme"].to_numpy()),
-        *facts(corpus, memes["first_row"], "order"),
     )
     minor = memes.filter(pl.col("reason").is_null(), 5 * pl.col("words") < pl.col("extent"))
     names = minor.filter(_is_name())["meme"]
     memes = memes.with_columns(name=pl.col("meme").is_in(names.implode()))
     memes = memes.with_columns(
-        listed=pl.col("reason").is_null() & ~pl.col("name") & (pl.col("series") > 1)
+        listed=pl.col("reason").is_null() & ~pl.col("name") & pl.col("crossing")
     )
     memes = memes.with_columns(part_of=_find_wholes(holders, memes))
     return memes.with_columns(pl.col("listed") & pl.col("part_of").is_null())

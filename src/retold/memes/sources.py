@@ -5,7 +5,7 @@ import polars as pl
 
 from retold.graphs.components import components
 from retold.memes.corpus import EARLIEST, facts
-from retold.memes.flow import expand_ranges
+from retold.memes.spans import expand_ranges
 from retold.memes.influence import rank_edges
 
 MOST_PARTNERS = 100

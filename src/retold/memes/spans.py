@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from retold.runtime.arrays import Floats, Ints, offsets_of
+from retold.runtime.jit import inline, kernel
 
 
 class Spans(NamedTuple):
@@ -26,21 +27,44 @@ class Spans(NamedTuple):
         return cls.of(links, side, f"{side}_start", f"{side}_end")
 
 
+@inline
+def _covered_up_to(point: int, low: int, high: int, cover: Spans, before: Ints) -> int:
+    first = low
+    while low < high:
+        middle = (low + high) // 2
+        if cover.starts[middle] < point:
+            low = middle + 1
+        else:
+            high = middle
+    return before[low] - (max(cover.ends[low - 1] - point, 0) if low > first else 0)
+
+
+@kernel
+def _measure_cover(spans: Spans, cover: Spans, rows: Ints, before: Ints, shares: Floats) -> None:
+    starts, ends = spans
+    for span in range(starts.size):
+        row = starts[span] >> 32
+        if row + 1 < rows.size and rows[row] < rows[row + 1]:
+            covered = _covered_up_to(ends[span], rows[row], rows[row + 1], cover, before)
+            covered -= _covered_up_to(starts[span], rows[row], rows[row + 1], cover, before)
+            shares[span] = covered / max(ends[span] - starts[span], 1)
+
+
 def covered_share(spans: Spans, cover: Spans) -> Floats:
     """The share of each span that lies in any span of the cover."""
-    if cover.starts.size == 0:
-        return np.zeros(spans.starts.size)
     # Sorting starts and ends apart keeps the union, and leaves no span inside another.
     starts, ends = np.sort(cover.starts), np.sort(cover.ends)
     starts[1:] = np.maximum(starts[1:], ends[:-1])
-    before = offsets_of(ends - starts)
+    rows, shares = offsets_of(np.bincount(starts >> 32)), np.zeros(spans.starts.size)
+    _measure_cover(spans, Spans(starts, ends), rows, offsets_of(ends - starts), shares)
+    return shares
 
-    def covered_up_to(points: Ints) -> Ints:
-        last = np.maximum(np.searchsorted(starts, points) - 1, 0)
-        return before[last] + np.clip(points, starts[last], ends[last]) - starts[last]
 
-    covered = covered_up_to(spans.ends) - covered_up_to(spans.starts)
-    return covered / np.maximum(spans.ends - spans.starts, 1)
+def expand_ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """List every member of every range, after the number of its range."""
+    counts = np.maximum(stops - firsts, 0)
+    owners = np.arange(counts.size).repeat(counts)
+    return owners, np.arange(owners.size) + (firsts + counts - counts.cumsum())[owners]
 
 
 def cut_spans(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:

@@ -4,6 +4,7 @@ A document's links depend only on the documents before it and on the corpus stat
 documents gives the same links as tracing them all at once with those statistics.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from retold.memes.corpus import measure_extents
 from retold.memes.matching import link_passages
 from retold.memes.postings import build_postings, select_postings
 from retold.memes.quoting import reply_depths
+from retold.memes.rewording.chance import by_chance
 from retold.memes.rewording.link import Statistics, Stored, link_batch
 from retold.memes.seeds import Index, followers, holders
 from retold.memes.spans import Spans, covered_share
@@ -20,6 +22,7 @@ from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
 from retold.runtime.errors import InputError
 from retold.study.folder import Change, Snapshot
 from retold.study.options import Options
+from retold.study.together import together
 from retold.text.words import Words, split_words
 
 # Raise this when words, hashes, links or the stored evidence change. An `add` to a study with
@@ -34,7 +37,7 @@ _ALREADY_ALIGNED = 0.7
 
 
 class Batch(NamedTuple):
-    """All of a study's texts, of which those from `first_row` on are new."""
+    """All of a study's texts, of which those from `first_row` on are new, and their order."""
 
     texts: pl.Series
     order: Ids
@@ -43,6 +46,14 @@ class Batch(NamedTuple):
 
 class Evidence(NamedTuple):
     links: pl.DataFrame
+    extents: pl.DataFrame
+
+
+class _Aligned(NamedTuple):
+    """The passages of the rows marked in `sought`, and the extents of all rows."""
+
+    links: pl.DataFrame
+    sought: Bools
     extents: pl.DataFrame
 
 
@@ -79,8 +90,7 @@ def _relink(
 
 def _find_passages(
     batch: Batch, options: Options, change: Change, before: Snapshot | None
-) -> tuple[pl.DataFrame, Bools, pl.DataFrame]:
-    """Give passages, the rows that they were sought for, and every row's extent."""
+) -> _Aligned:
     words = split_words(batch.texts[batch.first_row :])
     extents = measure_extents(words)
     change.append(_EXTENTS, extents)
@@ -92,29 +102,35 @@ def _find_passages(
     if before is None:
         index = Index(entries, offsets, batch.order)
         everything = np.ones(batch.order.size, np.bool_)
-        return link_passages(index, words, options.min_words), everything, extents
+        return _Aligned(link_passages(index, words, options.min_words), everything, extents)
     parts = [part["entry"].to_numpy() for part in before.parts(_POSTINGS)]
-    return *_relink(batch, options, [*parts, entries], offsets), extents
+    return _Aligned(*_relink(batch, options, [*parts, entries], offsets), extents)
 
 
 def _find_rewordings(
-    batch: Batch, options: Options, change: Change, stored: Stored | None, passages: pl.DataFrame
-) -> pl.DataFrame:
+    batch: Batch,
+    options: Options,
+    change: Change,
+    stored: Stored | None,
+    passages: pl.DataFrame | None,
+) -> tuple[pl.DataFrame, Statistics]:
     texts = batch.texts[batch.first_row :]
     found = link_batch(
         options.rewording, texts, passages=passages, first_row=batch.first_row, stored=stored
     )
-    change.append(_SENTENCES, found.index)
+    change.append(_SENTENCES, found.sentences)
     if not batch.first_row:
         for name, frame in found.statistics.items():
             change.append(_STATISTICS + name, frame)
     # Sentences are linked in row order, which need not be the order of time.
-    backward = batch.order[found.links["a"]] < batch.order[found.links["b"]]
+    backward = pl.Series(batch.order[found.links["a"]] < batch.order[found.links["b"]])
     opposite = zip(_SPANS, _SPANS[3:] + _SPANS[:3], strict=True)
     links = found.links.with_columns(
         pl.when(backward).then(other).otherwise(name).alias(name) for name, other in opposite
     )
-    return _with_depths(links, batch.texts)
+    links = _with_depths(links, batch.texts)
+    change.append(_REWORDINGS, links)
+    return links, found.statistics
 
 
 def _read_statistics(study: Snapshot) -> Statistics:
@@ -136,7 +152,7 @@ def borrow_statistics(study: Snapshot, options: Options) -> Statistics:
     return statistics
 
 
-def merge_links(
+def _merge_links(
     passages: pl.DataFrame, rewordings: pl.DataFrame | None, options: Options, order: Ids
 ) -> pl.DataFrame:
     """Give the links that the options ask for, in an order that does not depend on batches."""
@@ -152,37 +168,53 @@ def merge_links(
     return links[np.argsort(pair, stable=True)]
 
 
-def read_links(study: Snapshot, order: Ids) -> pl.DataFrame:
-    options = Options.from_json(study.manifest.options)
-    rewordings = None if options.memes == "shingles" else study.read(_REWORDINGS)
-    return merge_links(study.read(_PASSAGES), rewordings, options, order)
+def _unlikely(
+    aligned: _Aligned, batch: Batch, options: Options, statistics: Statistics
+) -> pl.DataFrame:
+    """Drop the short passages that a corpus of this size holds by chance."""
+    links = aligned.links
+    if statistics:
+        lengths = aligned.extents["length"].to_numpy()
+        links = links.filter(~by_chance(links, batch.texts, lengths, statistics, options.min_words))
+    return _with_depths(links, batch.texts)
 
 
-def gather_evidence(
-    batch: Batch,
-    options: Options,
-    change: Change,
-    before: Snapshot | None = None,
-    statistics: Statistics | None = None,
+def find_evidence(
+    batch: Batch, options: Options, change: Change, statistics: Statistics | None
 ) -> Evidence:
-    """Link a first batch, with the given statistics or its own, or add a batch to `before`."""
-    if before is not None:
-        growing = (_EXTENTS, _POSTINGS, _SENTENCES, _REWORDINGS, _STATISTICS)
-        change.keep(before.manifest, [t for t in before.manifest.tables if t.startswith(growing)])
-    fresh, redone, extents = _find_passages(batch, options, change, before)
-    passages = _with_depths(fresh, batch.texts)
-    if before is not None:
-        old = before.read(_PASSAGES)
-        passages = pl.concat([old.filter(~redone[old["a"]]), passages])
-    change.append(_PASSAGES, passages)
-
+    """Link a study's first batch, with the given statistics or else its own."""
+    aligned = _find_passages(batch, options, change, None)
     rewordings = None
+    used: Statistics = {}
     if options.memes != "shingles":
         stored = None if statistics is None else Stored(statistics)
-        if before is not None:
-            stored = Stored(_read_statistics(before), before.read(_SENTENCES), batch.texts.gather)
-        rewordings = _find_rewordings(batch, options, change, stored, fresh)
-        change.append(_REWORDINGS, rewordings)
-        if before is not None:
-            rewordings = pl.concat([before.read(_REWORDINGS), rewordings])
-    return Evidence(merge_links(passages, rewordings, options, batch.order), extents)
+        rewordings, used = _find_rewordings(batch, options, change, stored, aligned.links)
+    passages = _unlikely(aligned, batch, options, used)
+    change.append(_PASSAGES, passages)
+    return Evidence(_merge_links(passages, rewordings, options, batch.order), aligned.extents)
+
+
+def extend_evidence(batch: Batch, options: Options, change: Change, before: Snapshot) -> Evidence:
+    """Link a further batch, and give its links with those that were stored."""
+    growing = (_EXTENTS, _POSTINGS, _PASSAGES, _SENTENCES, _REWORDINGS, _STATISTICS)
+    change.keep(before.manifest, [t for t in before.manifest.tables if t.startswith(growing)])
+
+    def reword() -> tuple[pl.DataFrame | None, Statistics]:
+        if options.memes == "shingles":
+            return None, {}
+        stored = Stored(_read_statistics(before), before.read(_SENTENCES), batch.texts.gather)
+        links, statistics = _find_rewordings(batch, options, change, stored, None)
+        return pl.concat([before.read(_REWORDINGS), links]), statistics
+
+    aligned, (rewordings, statistics), old = together(
+        partial(_find_passages, batch, options, change, before),
+        reword,
+        partial(before.read, _PASSAGES),
+    )
+    new = _unlikely(aligned, batch, options, statistics)
+    stale = aligned.sought[old["a"].to_numpy()]
+    passages = pl.concat([old.filter(~stale), new])
+    if stale.any():
+        del change.manifest.tables[_PASSAGES]
+    change.append(_PASSAGES, passages if stale.any() else new)
+    return Evidence(_merge_links(passages, rewordings, options, batch.order), aligned.extents)

@@ -7,6 +7,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -17,6 +18,9 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
 from retold.runtime.staging import staged
+from retold.runtime.threads import thread_count
+
+type Compression = Literal["lz4", "uncompressed"]
 
 FORMAT = 1
 MANIFEST = "study.json"
@@ -110,13 +114,22 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
+def _write(frame: pl.DataFrame, file: Path, compression: Compression) -> None:
+    file.parent.mkdir(exist_ok=True)
+    try:
+        frame.write_parquet(file, compression=compression, statistics=False)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"Could not write the table {file.parent.name}: {error}") from None
+    _flush(file)
+
+
 class Change:
     """Parts on their way into a study. Nobody sees them until `changing` ends without error."""
 
-    def __init__(self, draft: Path, before: Manifest) -> None:
-        self._draft = draft
+    def __init__(self, draft: Path, before: Manifest, writers: Executor) -> None:
+        self._draft, self._writers = draft, writers
         self.manifest = Manifest(generation=before.generation + 1)
-        self.written: list[str] = []
+        self.written: dict[str, Future[None]] = {}
 
     def keep(self, before: Manifest, tables: Sequence[str]) -> None:
         """Carry tables over as they are. All others go, unless they are written again."""
@@ -125,23 +138,14 @@ class Change:
     def describe(self, options: dict[str, Any], evidence: dict[str, Any]) -> None:
         self.manifest = replace(self.manifest, options=options, evidence=evidence)
 
-    def append(
-        self,
-        table: str,
-        frame: pl.DataFrame,
-        compression: Literal["zstd", "lz4", "uncompressed"] = "lz4",
-    ) -> None:
+    def append(self, table: str, frame: pl.DataFrame, compression: Compression = "lz4") -> None:
+        """Start to write a part, while the work goes on."""
         parts = self.manifest.tables.setdefault(table, [])
         part = f"{table}/{len(parts):06}-{secrets.token_hex(4)}.parquet"
-        file = self._draft / part
-        file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            frame.write_parquet(file, compression=compression, statistics=False)
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"Could not write the table {table}: {error}") from None
-        _flush(file)
         parts.append(part)
-        self.written.append(part)
+        self.written[part] = self._writers.submit(_write, frame, self._draft / part, compression)
+        if thread_count() == 1:
+            self.written[part].result()
 
 
 def check_target(path: Path, inputs: Sequence[object]) -> None:
@@ -208,11 +212,15 @@ def changing(path: Path) -> Iterator[Change]:
             shutil.rmtree(incoming, ignore_errors=True)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}. Choose another.") from None
-        with staged(incoming) as draft:
-            draft.mkdir()
-            change = Change(draft, before)
+        with staged(incoming) as draft, ThreadPoolExecutor(2) as writers:
+            (draft / "evidence").mkdir(parents=True)
+            change = Change(draft, before, writers)
             yield change
-            (draft / MANIFEST).write_text(json.dumps(asdict(change.manifest), indent=1) + "\n")
+            for writing in change.written.values():
+                writing.result()
+            (draft / MANIFEST).write_text(
+                json.dumps(asdict(change.manifest), indent=1, sort_keys=True) + "\n"
+            )
             _flush(draft / MANIFEST)
         if not change.written:
             shutil.rmtree(incoming)

@@ -18,10 +18,9 @@ _CONTENT = ("text", "time", "source")
 
 def list_inputs(data: Inputs) -> list[Source]:
     """A list of Path objects or tables is several inputs. Any other list is one, of documents."""
-    if isinstance(data, list | tuple) and data:
-        if all(isinstance(item, os.PathLike) or hasattr(item, "columns") for item in data):
-            return list(data)
-    return [data]
+    items = list(data) if isinstance(data, list | tuple) else []
+    several = all(isinstance(item, os.PathLike) or hasattr(item, "columns") for item in items)
+    return items if items and several else [data]
 
 
 def _content_ids(table: pl.DataFrame) -> pl.Series:

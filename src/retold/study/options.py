@@ -1,6 +1,6 @@
 """The options that a study was traced with, which every later `add` follows."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from retold.memes.flow import FLOWS
@@ -20,8 +20,8 @@ class Options:
     min_words: int = MIN_WORDS
     across: str | None = None
     ignore: tuple[str, ...] = ()
-    rewording: Rewording = Rewording()
-    columns: Columns = Columns()
+    rewording: Rewording = field(default_factory=Rewording)
+    columns: Columns = field(default_factory=Columns)
 
     def __post_init__(self) -> None:
         require_choice("flow", self.flow, FLOWS)

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from retold.memes.corpus import time_order
+from retold.memes.corpus import measure_times, number_voices, time_order
 from retold.memes.rewording.link import Statistics
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, stage, warn
-from retold.study.evidence import VERSION, Batch, gather_evidence
+from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import read_inputs, stack, without_known
 from retold.study.options import Options
-from retold.study.results import WORDINGS, derive_tables
+from retold.study.results import WORDINGS, Results
+from retold.study.together import together
 from retold.tables.columns import find_column
 from retold.tables.documents import Columns
 from retold.tables.read import Source
@@ -35,13 +37,19 @@ def _analyse(
         state["learned_from"] = before.manifest.evidence["learned_from"]
         first_row, wordings = before.manifest.evidence["documents"], before.read(WORDINGS)
     change.describe(options.to_json(), state)
-    documents = documents.with_columns(documents["text"].rechunk())
-    batch = Batch(documents["text"], time_order(documents), first_row)
-    evidence = gather_evidence(batch, options, change, before, statistics)
+    documents = documents.rechunk()
+    times = measure_times(documents)
+    batch = Batch(documents["text"], time_order(times), first_row)
+    evidence, voices = together(
+        partial(find_evidence, batch, options, change, statistics)
+        if before is None
+        else partial(extend_evidence, batch, options, change, before),
+        partial(number_voices, documents, options.across),
+    )
     if blank := int((evidence.extents["length"][first_row:] == 0).sum()):
         note(f"Nothing to compare in {count_rows(blank)}: kept, with no mentions.")
-    for name, table in derive_tables(documents, evidence, options, wordings):
-        change.append(name, table)
+    corpus = times.with_columns(*evidence.extents, *voices, order=batch.order)
+    Results(documents, corpus, options, change.append).derive(evidence.links, wordings)
 
 
 def _store(documents: pl.DataFrame, rows_read: int, change: Change) -> None:
