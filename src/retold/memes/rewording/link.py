@@ -18,6 +18,9 @@ from retold.memes.rewording.verdict import LEAST_SHARED, convincing
 from retold.runtime.arrays import Rows, offsets_of
 from retold.runtime.threads import run_tasks
 
+# The model takes milliseconds for a sentence, so it sees only pairs with this much word overlap.
+_WORTH_EMBEDDING = 0.15
+
 
 class Stored(NamedTuple):
     """What earlier batches left, and a function that gives the texts of some of their rows."""
@@ -72,6 +75,7 @@ def link_batch(
 
     pairs = _score_terms(index, len(old), stored.statistics.get("translations"))
     if model is not None:
+        pairs = convincing(pairs, places["siblings"], _WORTH_EMBEDDING)
         pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
     pairs = convincing(pairs, places["siblings"], options.least_similarity)
     reworded = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
@@ -136,8 +140,7 @@ def _score_meaning(
     places: pl.DataFrame,
     read: Callable[[pl.Series], pl.Series],
 ) -> pl.DataFrame:
-    """Embed only the sentences of pairs that share enough to be linked."""
-    pairs = pairs.filter(pl.col("shared") >= LEAST_SHARED * UNITS_PER_NAT)
+    """Replace the scores with the model's, embedding only the sentences of these pairs."""
     wanted, ends = np.unique(pairs.select("sentence", "earlier").to_numpy(), return_inverse=True)
     spans = places[wanted]
     rows = spans["document"].unique(maintain_order=True)

@@ -12,6 +12,8 @@ from retold.runtime.threads import run_blocks
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = "onnx/model.onnx"
+# The default model's 8-bit form is three times as fast, and moves a score by about 0.01.
+_SMALL_WEIGHTS = "onnx/model_quantized.onnx"
 _MOST_TOKENS = 256
 
 
@@ -20,16 +22,18 @@ def _files_of(model: str) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download
 
     if (folder := Path(model).expanduser()).is_dir():
-        weights = next(filter(Path.is_file, (folder / _WEIGHTS, folder / "model.onnx")), None)
+        paths = (folder / name for name in ("model.onnx", _SMALL_WEIGHTS, _WEIGHTS))
+        weights = next(filter(Path.is_file, paths), None)
         if weights is None or not (folder / _TOKENIZER).is_file():
             raise InputError(f"The folder {model} must hold {_TOKENIZER} and model.onnx.")
         return folder / _TOKENIZER, weights
+    name = _SMALL_WEIGHTS if model == DEFAULT_MODEL else _WEIGHTS
     try:
-        return Path(hf_hub_download(model, _TOKENIZER)), Path(hf_hub_download(model, _WEIGHTS))
+        return Path(hf_hub_download(model, _TOKENIZER)), Path(hf_hub_download(model, name))
     except (OSError, ValueError) as error:
         raise InputError(
             f"The model {model} is not a folder, and the Hugging Face hub did not give its "
-            f"{_TOKENIZER} and {_WEIGHTS} ({type(error).__name__}). "
+            f"{_TOKENIZER} and {name} ({type(error).__name__}). "
             "Check the name and the network, or give --model a folder."
         ) from None
 

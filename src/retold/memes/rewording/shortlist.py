@@ -12,6 +12,7 @@ import polars as pl
 
 from retold.runtime.arrays import Array, Bools, Ids, Rows
 from retold.runtime.bits import mix
+from retold.runtime.errors import InputError
 from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.threads import run_blocks, run_tasks, thread_count
@@ -24,6 +25,7 @@ LOOSE = 0.25
 FEWEST_SHARED = 4
 
 _KEYS = RAREST * (RAREST - 1) // 2
+_MOST_SENTENCES = 200_000_000  # A key's place has 32 bits.
 _KEYS_PER_PART = 1 << 23
 _MOST_PARTS = 16
 _BLOCK = 4096
@@ -207,6 +209,11 @@ def shortlist(terms: Rows, documents: Ids, first_new: int) -> pl.DataFrame:
 
     The columns are sentence, earlier, shared (weight), total (the weight of both) and crowd.
     """
+    if documents.size > _MOST_SENTENCES:
+        raise InputError(
+            f"Rewording is limited to {_MOST_SENTENCES:,} distinct sentences. "
+            "Split the corpus, or use --memes shingles."
+        )
     previous = _chain_keys(terms, first_new)
 
     def compare(start: int, stop: int) -> pl.DataFrame:
