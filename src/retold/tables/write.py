@@ -52,13 +52,20 @@ def check_output(
     """Refuse now what write_table would refuse after the work. Give rows if they are known."""
     if path is None:
         return
-    path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file, such as {path / 'result.csv'}.")
-    if (suffix := split_suffix(path)[0]) not in _WRITERS:
+    check_place(path, inputs)
+    if (suffix := split_suffix(Path(path))[0]) not in _WRITERS:
         raise InputError(f"{path} names no format. End it in one of: {', '.join(_WRITERS)}.")
     if suffix == ".xlsx":
         check_rows(rows)
+
+
+def check_place(path: str | os.PathLike[str] | None, inputs: Iterable[object] = ()) -> None:
+    """Refuse a path where a file of any format cannot or must not be written."""
+    if path is None:
+        return
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'result.csv'}.")
     for data in inputs:
         if isinstance(data, str | os.PathLike) and _is_same_file(path, Path(data)):
             raise InputError(f"{path} is already an input or output. Choose another name.")
