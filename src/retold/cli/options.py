@@ -20,3 +20,7 @@ Where = Annotated[
 ]
 Threads = Annotated[int | None, Option("--threads", help="Threads to use.", show_default="all")]
 Seed = Annotated[int, Option("--seed", help="Seed for every random choice.")]
+DateOrder = Annotated[
+    str | None,
+    Option("--date-order", metavar="dmy|mdy", help="How to read dates such as 01/02/2024."),
+]

@@ -7,7 +7,7 @@ import numpy as np
 
 from retold.knn.search import Edges, Search
 from retold.runtime.arrays import Floats, Ids
-from retold.runtime.jit import inline, kernel
+from retold.runtime.jit import bare_kernel, inline
 
 EMPTY = -1
 
@@ -24,7 +24,7 @@ class Best(NamedTuple):
 
 
 @inline
-def _insert(best: Best, row: int, neighbor: int, score: float) -> None:
+def insert(best: Best, row: int, neighbor: int, score: float) -> None:
     neighbors, scores, floors = best
     last = neighbors.shape[1] - 1
     slot = last + 1
@@ -43,35 +43,45 @@ def _insert(best: Best, row: int, neighbor: int, score: float) -> None:
     floors[row] = max(floors[row], scores[row, last])
 
 
-@kernel
+@bare_kernel
 def _offer(best: Best, a: Ids, b: Ids, scores: Floats) -> None:
     floors = best.floors
     for at in range(a.size):
         if scores[at] >= floors[a[at]] and a[at] != b[at]:
-            _insert(best, a[at], b[at], scores[at])
+            insert(best, a[at], b[at], scores[at])
+
+
+def new_best(rows: int, k: int, min_score: float) -> Best:
+    return Best(
+        np.full((rows, k), EMPTY, np.int32), np.full((rows, k), -1.0), np.full(rows, min_score)
+    )
 
 
 class Graph:
     """What it holds depends on which edges were offered, never on their order."""
 
     def __init__(self, search: Search, k: int, min_score: float = 0.0) -> None:
-        rows = len(search.queries)
         self.k = k
         self.min_score = min_score
-        self.best = Best(
-            np.full((rows, k), EMPTY, np.int32), np.full((rows, k), -1.0), np.full(rows, min_score)
-        )
+        self.best = new_best(len(search.queries), k, float(min_score))
         self._mutual = search.mutual
         self._lock = Lock()
 
-    def offer(self, edges: Edges) -> None:
-        """Offer each b to its a, and a to b if the search is mutual. Thread-safe."""
+    def offer_one_way(self, edges: Edges) -> None:
+        """Offer each b to its a. Thread-safe."""
         with self._lock:
             _offer(self.best, *edges)
-            if self._mutual:
-                _offer(self.best, edges.b, edges.a, edges.scores)
 
-    def edges(self) -> Edges:
-        held = self.best.neighbors != EMPTY
-        rows = np.nonzero(held)[0].astype(np.int32)
-        return Edges(rows, self.best.neighbors[held], self.best.scores[held])
+    def offer(self, edges: Edges) -> None:
+        """Offer each b to its a, and a to b if the search is mutual."""
+        self.offer_one_way(edges)
+        if self._mutual:
+            self.offer_one_way(edges.reversed())
+
+    def edges(self, rows: Ids | None = None) -> Edges:
+        """What these rows hold, or all rows."""
+        chosen = slice(None) if rows is None else rows
+        neighbors = self.best.neighbors[chosen]
+        held = neighbors != EMPTY
+        a = np.arange(len(self.best.floors), dtype=np.int32)[chosen].repeat(held.sum(axis=1))
+        return Edges(a, neighbors[held], self.best.scores[chosen][held])

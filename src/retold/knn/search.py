@@ -8,13 +8,19 @@ import numpy as np
 import polars as pl
 
 from retold.measures.base import Measure
-from retold.runtime.arrays import Floats, Ids
+from retold.runtime.arrays import Bools, Floats, Ids
 
 
 class Edges(NamedTuple):
     a: Ids
     b: Ids
     scores: Floats
+
+    def where(self, kept: Bools) -> Edges:
+        return Edges(self.a[kept], self.b[kept], self.scores[kept])
+
+    def reversed(self) -> Edges:
+        return Edges(self.b, self.a, self.scores)
 
 
 def join_edges(parts: list[Edges]) -> Edges:

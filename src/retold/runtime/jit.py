@@ -61,14 +61,28 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
-def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    dispatcher = _compile(function)
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    dispatcher = _compile(function, **options)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         dispatcher._cache = _KernelCache(function)
-    return cast("F", dispatcher)
+    return dispatcher
+
+
+def kernel[F: Callable[..., Any]](function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    return cast("F", _cached(function))
+
+
+def bare_kernel[F: Callable[..., Any]](function: F) -> F:
+    """Compile a kernel that makes and returns no array, and so needs no reference counting."""
+    return cast("F", _cached(function, _nrt=False))
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper that only kernels call, into each of its callers."""
     return cast("F", _compile(function, forceinline=True))
+
+
+def view[F: Callable[..., Any]](function: F) -> F:
+    """Compile a helper that returns a slice, which a bare kernel could not otherwise be given."""
+    return cast("F", _compile(function, inline="always"))

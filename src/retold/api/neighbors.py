@@ -1,0 +1,132 @@
+"""retold.neighbors: what is most like each text."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from retold.api.neighbor_graph import Neighbors, Report
+from retold.api.others import read_other
+from retold.knn.copies import Copies, collapse
+from retold.knn.methods import METHODS, Method
+from retold.knn.nnctph import Hashing
+from retold.knn.search import Edges
+from retold.knn.table_search import MOST_ROWS, TableSearch
+from retold.measures.registry import Metric, build_measure
+from retold.runtime.errors import InputError, require_choice, require_range
+from retold.runtime.progress import warn
+from retold.runtime.threads import use_threads
+from retold.tables.documents import Columns, Documents, read_documents
+from retold.tables.read import Source
+from retold.tables.values import count_rows
+from retold.text.normalize import Cleaning
+
+_DEFAULT = Method()
+
+
+def neighbors(
+    data: Source,
+    *,
+    against: Source | None = None,
+    k: int | Literal["all"] = 10,
+    metric: Metric = "jaro-winkler",
+    min_score: float | None = None,
+    method: str = "auto",
+    recall: float = _DEFAULT.recall,
+    distinct: bool = False,
+    with_text: bool = False,
+    normalize: bool = False,
+    strip_tags: bool = False,
+    mask_numbers: bool = False,
+    shingle: str | None = None,
+    costs: Sequence[int] | None = None,
+    width: int = _DEFAULT.width,
+    stages: int = _DEFAULT.hashing.stages,
+    hash_length: int = _DEFAULT.hashing.hash_length,
+    letters: int = _DEFAULT.hashing.letters,
+    lsh_threshold: float | None = None,
+    max_rows: int = MOST_ROWS,
+    text: str | None = None,
+    id: str | None = None,
+    where: str | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+) -> Neighbors:
+    """Find each row's k most similar rows, in the same table or in `against`.
+
+    With k="all", find every pair that scores at least min_score. The result's table has the
+    columns id, neighbor, score and rank. docs/neighbors.md describes each option.
+    """
+    if lsh_threshold is None:
+        by_shingles = metric in ("jaccard", "cosine")
+        lsh_threshold = (
+            max(min_score, 0.01) if min_score and by_shingles else _DEFAULT.lsh_threshold
+        )
+    chosen = Method(method, recall, width, Hashing(stages, hash_length, letters), lsh_threshold)
+    check_request(k, min_score, chosen, seed)
+    columns, cleaning = (
+        Columns(text=text, id=id, where=where),
+        Cleaning(normalize, strip_tags, mask_numbers),
+    )
+    with use_threads(threads):
+        queries = read_documents(data, columns)
+        targets = None if against is None else read_other(against, columns)
+        sides = [distinct_texts(side, cleaning) for side in (queries, targets) if side is not None]
+        searched = [side.firsts_only() for side in sides] if distinct else sides
+        measure = partial(build_measure, metric, shingle=shingle, costs=costs)
+        job = TableSearch.of(searched, measure, seed, max_rows)
+        if k == "all":
+            edges, measured = job.all_above(min_score or 0.0, chosen)
+        else:
+            edges, measured = job.nearest(int(k), min_score or 0.0, chosen)
+
+        table = _table(edges, queries, targets or queries, with_text)
+        if distinct:
+            table = table.with_columns(
+                count=sides[0].counts[sides[0].of_row[edges.a]],
+                neighbor_count=sides[-1].counts[sides[-1].of_row[edges.b]],
+            )
+        report = Report.of(job.search, method, edges, measured)
+        return Neighbors(table, report, edges, queries, targets)
+
+
+def check_request(k: int | str, min_score: float | None, method: Method, seed: int) -> None:
+    require_choice("method", method.name, METHODS)
+    require_range("recall", method.recall, 0, 1)
+    require_range("min-score", min_score or 0, 0, 1)
+    require_range("seed", seed, 0, 2**32)
+    require_range("width", method.width, 1, 1000)
+    require_range("lsh-threshold", method.lsh_threshold, 0.01, 1)
+    if k != "all":
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise InputError(f"k must be a whole number from 1 up, or 'all', not {k!r}.")
+    elif min_score is None:
+        raise InputError("-k all needs --min-score, such as 0.9, to say which pairs to list.")
+    elif method.name in ("nndescent", "nnctph"):
+        raise InputError(f"{method.name} finds the k nearest only. For -k all, use auto or lsh.")
+
+
+def distinct_texts(documents: Documents, cleaning: Cleaning) -> Copies:
+    copies = collapse(cleaning.apply(documents.texts))
+    if blank := int(np.count_nonzero(copies.of_row < 0)):
+        warn(f"No text in {count_rows(blank)}. Such rows have no neighbours.")
+    return copies
+
+
+def _table(edges: Edges, queries: Documents, targets: Documents, with_text: bool) -> pl.DataFrame:
+    a, b = pl.Series(edges.a), pl.Series(edges.b)
+    rank = np.arange(1, len(a) + 1, dtype=np.int32)
+    rank -= np.searchsorted(edges.a, np.arange(len(queries), dtype=np.int32)).astype(np.int32)[
+        edges.a
+    ]
+    columns = {
+        "id": queries.ids[a],
+        "neighbor": targets.ids[b],
+        "score": edges.scores,
+        "rank": rank,
+    }
+    if with_text:
+        columns |= {"text": queries.texts[a], "neighbor_text": targets.texts[b]}
+    return pl.DataFrame(columns)

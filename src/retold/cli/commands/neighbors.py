@@ -1,0 +1,79 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from retold.cli import string_options as strings
+from retold.cli.job import run_job
+from retold.cli.options import IdColumn, Seed, TextColumn, Threads, Where
+
+
+def neighbors(
+    data: strings.Strings,
+    against: Annotated[
+        str | None, Option(metavar="OTHER", help="Look for neighbours in this table instead.")
+    ] = None,
+    k: Annotated[
+        str, Option("-k", metavar="N|all", help="Neighbours for each row; all needs --min-score.")
+    ] = "10",
+    metric: strings.Metric = "jaro-winkler",
+    min_score: Annotated[float | None, Option(help="Leave out pairs that score less.")] = None,
+    method: Annotated[str, Option(help="auto, exact, nndescent, nnctph or lsh.")] = "auto",
+    recall: strings.TargetRecall = 0.95,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", help="Write here: .parquet, .csv, .tsv, .jsonl, .xlsx, .graphml."),
+    ] = None,
+    with_text: Annotated[
+        bool | None, Option(help="Show both strings.", show_default="on a terminal and in .xlsx")
+    ] = None,
+    distinct: Annotated[
+        bool, Option("--distinct", help="Collapse exact copies, and give their count.")
+    ] = False,
+    normalize: strings.Normalize = False,
+    strip_tags: strings.StripTags = False,
+    mask_numbers: strings.MaskNumbers = False,
+    shingle: strings.Shingle = None,
+    costs: strings.Costs = None,
+    width: strings.Width = 20,
+    stages: strings.Stages = 3,
+    hash_length: strings.HashLength = 2,
+    letters: strings.Letters = 8,
+    lsh_threshold: Annotated[
+        float | None, Option(help=strings.LSH_THRESHOLD, show_default="--min-score, or 0.3")
+    ] = None,
+    max_rows: Annotated[int, Option(help="Refuse a result with more rows.")] = 100_000_000,
+    text: TextColumn = None,
+    id: IdColumn = None,
+    where: Where = None,
+    threads: Threads = None,
+    seed: Seed = 0,
+) -> None:
+    """Find the texts that are most like each text."""
+    options: dict[str, Any] = locals()
+    del options["output"]
+
+    def work() -> None:
+        import retold
+        from retold.cli.output import emit, shows_text
+        from retold.runtime.progress import note
+        from retold.tables.sheet import MAX_ROWS
+        from retold.tables.write import check_output, check_place
+
+        suffix = output.suffix.lower() if output else ""
+        (check_place if suffix == ".graphml" else check_output)(output, [data, against])
+        options.update(
+            k=int(k) if k.isdecimal() else k.lower(),
+            costs=strings.parse_costs(costs),
+            with_text=shows_text(output) if with_text is None else with_text,
+            max_rows=min(max_rows, MAX_ROWS) if suffix == ".xlsx" else max_rows,
+        )
+        result = retold.neighbors(**options)
+        if output and suffix == ".graphml":
+            result.write_graphml(output)
+            note(f"Wrote the graph to {output}.")
+        else:
+            emit(result.table, output)
+        note(str(result.report))
+
+    run_job(work, threads)

@@ -1,0 +1,92 @@
+"""From the rows of one or two tables to a search of their distinct texts, and back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from retold.knn.copies import Copies, expand_all, expand_nearest
+from retold.knn.graph import Graph
+from retold.knn.lsh import lsh_pairs
+from retold.knn.methods import Method, nearest
+from retold.knn.recall import EXACT, Recall
+from retold.knn.search import Edges, Search, join_edges
+from retold.knn.threshold import pairs_above
+from retold.measures.base import Measure
+from retold.runtime.arrays import Array
+from retold.runtime.errors import InputError
+
+MOST_ROWS = 100_000_000  # About 8 GB while the table is being made.
+
+_SAMPLED_FOR_SIZE = 128
+
+
+def _refuse_over(limit: int, rows: float) -> None:
+    if rows > limit:
+        raise InputError(
+            f"The result would have about {rows:,.0f} rows, and the limit is {limit:,}. Raise "
+            "--min-score, give a smaller -k, or collapse exact copies with --distinct."
+        )
+
+
+@dataclass
+class TableSearch:
+    """Without targets, the queries look among themselves."""
+
+    queries: Copies
+    targets: Copies | None
+    search: Search
+    max_rows: int
+
+    @staticmethod
+    def of(
+        sides: list[Copies],
+        measure: Callable[[pl.Series], Measure],
+        seed: int,
+        max_rows: int = MOST_ROWS,
+    ) -> TableSearch:
+        """sides has the queries, and may have targets after them."""
+        texts = pl.concat([side.distinct for side in sides], rechunk=True)
+        targets = sides[1] if len(sides) > 1 else None
+        first_target = len(sides[0].distinct) if targets else 0
+        search = Search(texts, measure(texts), first_target, seed)
+        return TableSearch(sides[0], targets, search, max_rows)
+
+    def _from_zero(self, edges: Edges) -> Edges:
+        return edges._replace(b=edges.b - np.int32(self.search.first_target))
+
+    def nearest(self, k: int, min_score: float, method: Method) -> tuple[Edges, Recall | None]:
+        """Each row's k nearest rows."""
+        others = (self.targets or self.queries).counts.sum() - (self.targets is None)
+        k = int(max(min(k, others), 1))
+        # With a cutoff the table may be short, but room is still made for k neighbours a row.
+        limit = max(self.max_rows, MOST_ROWS) if min_score else self.max_rows
+        _refuse_over(limit, self.queries.counts.sum() * k)
+        graph = Graph(self.search, min(k, len(self.search.targets)), min_score)
+        recall = nearest(self.search, graph, method)
+        return expand_nearest(self._from_zero(graph.edges()), self.queries, self.targets, k), recall
+
+    def _rows_met(self, edges: Edges) -> Array:
+        """For one row of each query text, the rows that it would be paired with."""
+        counts = (self.targets or self.queries).counts[self._from_zero(edges).b]
+        met = np.bincount(edges.a, counts, len(self.queries.distinct))
+        return met if self.targets else met + self.queries.counts - 1
+
+    def all_above(self, min_score: float, method: Method) -> tuple[Edges, Recall | None]:
+        """Every pair of rows at or above a score."""
+        search, of_row = self.search, self.queries.of_row[self.queries.of_row >= 0]
+        if len(of_row) * (self.targets or self.queries).counts.sum() > self.max_rows:
+            drawn = np.random.default_rng(search.seed).choice(of_row, _SAMPLED_FOR_SIZE)
+            met = self._rows_met(pairs_above(search, min_score, np.unique(drawn)))
+            _refuse_over(self.max_rows, met[drawn].mean() * len(of_row))
+        if method.name == "lsh":
+            found = lsh_pairs(search, method.lsh_threshold)
+            edges = join_edges([part.where(part.scores >= min_score) for part in found])
+        else:
+            edges = pairs_above(search, min_score)
+        if search.mutual:
+            edges = join_edges([edges, edges.reversed()])
+        _refuse_over(self.max_rows, self._rows_met(edges) @ self.queries.counts)
+        rows = expand_all(self._from_zero(edges), self.queries, self.targets)
+        return rows, None if method.name == "lsh" else EXACT

@@ -1,0 +1,44 @@
+"""The measures by name."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from retold.measures.base import Measure
+from retold.measures.cosine import Cosine
+from retold.measures.function import FunctionMeasure
+from retold.measures.hamming import Hamming
+from retold.measures.jaccard import Jaccard
+from retold.measures.jaro_winkler import JaroWinkler
+from retold.measures.levenshtein import Levenshtein
+from retold.measures.weighted_levenshtein import WeightedLevenshtein
+from retold.runtime.errors import InputError, require_choice
+
+type Metric = str | Callable[[str, str], float]
+
+METRICS = ("jaro-winkler", "levenshtein", "weighted-levenshtein", "hamming", "jaccard", "cosine")
+
+
+def build_measure(
+    metric: Metric,
+    texts: pl.Series,
+    *,
+    shingle: str | None = None,
+    costs: Sequence[int] | None = None,
+) -> Measure:
+    """The measure over texts, of which there is at least one, and none is empty."""
+    if callable(metric):
+        return FunctionMeasure(texts, metric)
+    require_choice("metric", metric, METRICS)
+    if costs is not None and metric != "weighted-levenshtein":
+        raise InputError(f"costs are for the weighted-levenshtein metric, not for {metric}.")
+    if shingle is not None and metric not in ("jaccard", "cosine"):
+        raise InputError(f"shingle is for the jaccard and cosine metrics, not for {metric}.")
+    if metric == "weighted-levenshtein":
+        return WeightedLevenshtein(texts, (1, 1, 2) if costs is None else costs)
+    if metric in ("jaccard", "cosine"):
+        kind = Jaccard if metric == "jaccard" else Cosine
+        return kind(texts) if shingle is None else kind(texts, shingle=shingle)
+    return {"jaro-winkler": JaroWinkler, "levenshtein": Levenshtein, "hamming": Hamming}[metric](
+        texts
+    )
