@@ -1,4 +1,5 @@
 import sys
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -117,7 +118,7 @@ def test_batches_and_threads_change_nothing(news, options):
     with use_threads(1):
         batches = [link_batch(options, texts[: cuts[1]])]
         statistics = batches[0].statistics
-        for start, stop in zip(cuts[1:], cuts[2:], strict=False):
+        for start, stop in pairwise(cuts[1:]):
             stored = Stored(statistics, pl.concat(b.sentences for b in batches), texts.gather)
             batches.append(link_batch(options, texts[start:stop], first_row=start, stored=stored))
     with use_threads(3):

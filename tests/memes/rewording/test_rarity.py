@@ -36,7 +36,7 @@ def test_weights_match_naive_twin():
     counts = Counter(stem for row in rows for stem in row)
     pairs = Counter(pair for row in rows for pair in pairwise([0, *row]))
     counts[0] = len(rows)
-    offsets, values = weigh(pack(rows), counts_of(pack(rows)), even=False)
+    offsets, values = weigh(pack(rows), np.ones(len(rows), bool), counts_of(pack(rows)), even=False)
     for row, (start, stop) in zip(rows, pairwise(offsets), strict=True):
         expected = {}
         for before, stem in pairwise([0, *row]):

@@ -12,10 +12,10 @@ from retold.memes.rewording.rarity import UNITS_PER_NAT, Counts, count_terms, lo
 from retold.memes.rewording.rarity import Statistics as Statistics
 from retold.memes.rewording.semantic import SentenceModel
 from retold.memes.rewording.shortlist import FEWEST_SHARED, shortlist
-from retold.memes.rewording.terms import Block, read_blocks
+from retold.memes.rewording.terms import read_blocks
 from retold.memes.rewording.translation import learn_table, translated_weight
 from retold.memes.rewording.verdict import LEAST_SHARED, convincing
-from retold.runtime.arrays import Rows, offsets_of
+from retold.runtime.arrays import Array, Bools, Rows, offsets_of
 from retold.runtime.threads import run_tasks
 
 # The model takes milliseconds for a sentence, so it sees only pairs with this much word overlap.
@@ -37,10 +37,6 @@ class Batch(NamedTuple):
     sentences: pl.DataFrame
     statistics: Statistics
 
-    @property
-    def index(self) -> pl.DataFrame:  # type: ignore[override]
-        return self.sentences
-
 
 def link_batch(
     options: Rewording,
@@ -57,57 +53,64 @@ def link_batch(
     """
     model = SentenceModel(options.model) if options.measure == "semantic" else None
     blocks = read_blocks(texts, first_row)
+    sentences = pl.concat(block.sentences for block in blocks)
+    old = stored.sentences if stored else None
+
+    # Only the first sentence with a wording is counted and indexed. The others link straight to it.
+    digests = sentences["digest"]
+    fresh = digests.is_first_distinct()
+    if old is not None:
+        known = old["digest"].filter(old["digest"].is_in(digests.implode()))
+        fresh &= ~digests.is_in(known.implode())
+    ends = np.cumsum([len(block.sentences) for block in blocks[:-1]], dtype=int)
+    pieces = [*zip((b.terms for b in blocks), np.split(fresh.to_numpy(), ends), strict=True)]
+    del blocks
+
     if stored is None:
-        stored = Stored(_count(blocks))
+        stored = Stored(count_terms(pieces))
         if options.measure == "translation":
             stored.statistics["translations"] = learn_table(texts, passages)
-    sentences = _weigh_all(blocks, load_counts(stored.statistics), options.measure == "overlap")
-    old = sentences.clear() if stored.sentences is None else stored.sentences
-
-    # Only the first sentence with a wording enters the index. The others link straight to it.
-    digests = sentences["digest"]
-    known = old["digest"].filter(old["digest"].is_in(digests.implode()))
-    fresh = digests.is_first_distinct() & ~digests.is_in(known.implode())
-    copies = sentences.drop("terms").filter(~fresh)
-    index = pl.concat([old, sentences.filter(fresh)], rechunk=True)
-    del sentences
+    indexed, terms = _weigh_all(
+        pieces, load_counts(stored.statistics), options.measure == "overlap"
+    )
+    new = sentences.filter(indexed).with_columns(terms)
+    index = new if old is None else pl.concat([old, new])
     places = index.drop("terms")
 
-    pairs = _score_terms(index, len(old), stored.statistics.get("translations"))
+    pairs = _score_terms(index, len(index) - len(new), stored.statistics.get("translations"))
     if model is not None:
         pairs = convincing(pairs, places["siblings"], _WORTH_EMBEDDING)
         pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
     pairs = convincing(pairs, places["siblings"], options.least_similarity)
     reworded = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
+    copies = sentences.filter(~fresh)
     repeated = copies.join(_as_earlier(places), left_on="digest", right_on="b_digest").filter(
         pl.col("document") != pl.col("b_document")
     )
     links = pl.concat(map(_as_links, (reworded, repeated.with_columns(score=1.0))))
-    return Batch(links.sort("a", "a_start", "b", "b_start"), index[len(old) :], stored.statistics)
+    return Batch(links.sort("a", "a_start", "b", "b_start"), new, stored.statistics)
 
 
-def _count(blocks: list[Block]) -> Statistics:
-    """Count each wording once, so that a sentence does not become common by being copied."""
-    fresh = pl.concat(block.sentences["digest"] for block in blocks).is_first_distinct()
-    ends = np.cumsum([len(block.sentences) for block in blocks[:-1]], dtype=int)
-    wanted = np.split(fresh.to_numpy(), ends)
-    return count_terms([(block.terms, rows) for block, rows in zip(blocks, wanted, strict=True)])
+def _weigh_all(
+    pieces: list[tuple[Rows, Bools]], counts: Counts, even: bool
+) -> tuple[Bools, pl.Series]:
+    """Mark the wanted sentences that say enough to be matched, and list their weighted terms.
 
+    This empties `pieces`, so that the terms of a large corpus are not held twice over.
+    """
+    pending = dict(enumerate(pieces))
+    pieces.clear()
 
-def _weigh_all(blocks: list[Block], counts: Counts, even: bool) -> pl.DataFrame:
-    """Empty `blocks` into one frame of the sentences that say enough to be matched."""
-    pending = dict(enumerate(blocks))
-    blocks.clear()
-
-    def weigh_block(number: int) -> pl.DataFrame:
-        sentences, terms = pending.pop(number)
-        offsets, values = weigh(terms, counts, even=even)
+    def weigh_piece(number: int) -> tuple[Array, Array]:
+        offsets, values = weigh(*pending.pop(number), counts, even=even)
         sizes, weights = np.diff(offsets), np.diff(offsets_of(values & 255)[offsets])
         kept = (sizes >= FEWEST_SHARED) & (weights >= LEAST_SHARED * UNITS_PER_NAT)
-        lists = pl.Series("terms", pa.LargeListArray.from_arrays(offsets, values))
-        return sentences.with_columns(lists).filter(kept)
+        return sizes * kept, values[kept.repeat(sizes)]
 
-    return pl.concat(run_tasks(weigh_block, list(pending), "Weighing words"), rechunk=False)
+    weighed = run_tasks(weigh_piece, list(pending), "Weighing words")
+    sizes, values = map(np.concatenate, zip(*weighed, strict=True))
+    lists = pa.LargeListArray.from_arrays(offsets_of(sizes[sizes > 0]), values)
+    return sizes > 0, pl.Series("terms", lists)
 
 
 def _score_terms(

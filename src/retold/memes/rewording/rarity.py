@@ -116,14 +116,16 @@ def _part_of_term(shape: int) -> float:
 
 
 @bare_kernel
-def _weigh(rows: Rows, counts: Counts, even: bool, keys: Array, ranked: Array, out: Rows) -> int:
+def _weigh(
+    rows: Rows, wanted: Bools, counts: Counts, even: bool, keys: Array, ranked: Array, out: Rows
+) -> int:
     offsets, values = rows
     terms, pairs, sentences = counts
     ends, weighed = out
     used = 0
     for row in range(offsets.size - 1):
         before, count_before = np.uint64(0), sentences
-        first, size = offsets[row], offsets[row + 1] - offsets[row]
+        first, size = offsets[row], (offsets[row + 1] - offsets[row]) * wanted[row]
         for step in range(size):
             term = signed(values[np.uint64(first + step)])
             stem, shape = np.uint64(term >> 8), term & 255
@@ -155,11 +157,11 @@ def _weigh(rows: Rows, counts: Counts, even: bool, keys: Array, ranked: Array, o
     return used
 
 
-def weigh(rows: Rows, counts: Counts, *, even: bool) -> Rows:
-    """Give each row's distinct terms with their weights, rarest first. `even` weighs all alike."""
+def weigh(rows: Rows, wanted: Bools, counts: Counts, *, even: bool) -> Rows:
+    """Give each wanted row's distinct terms and weights, rarest first. `even` weighs all alike."""
     out = Rows(np.zeros_like(rows.offsets), np.empty_like(rows.values))
     keys, ranked = np.empty((2, np.diff(rows.offsets).max(initial=0)), np.int64)
-    used = _weigh(rows, counts, even, keys, ranked, out)
+    used = _weigh(rows, wanted, counts, even, keys, ranked, out)
     return Rows(out.offsets, out.values[:used])
 
 

@@ -43,7 +43,6 @@ def _make_terms(
         digest, quarters, stop = np.uint64(0), 0, offsets[sentence + 1]
         for word in range(offsets[sentence], stop):
             stem = np.uint64(hashes[np.uint64(word)])
-            digest = mix(digest + stem)
             share = weight(stem)
             quarters += share
             shape = min(signed(lengths[np.uint64(word)]), LONG_WORD)
@@ -54,11 +53,12 @@ def _make_terms(
                     share += weight(hashes[following])
                     following += 1
             terms[np.uint64(word)] = stem & np.uint64(0xFFFFFF00) | np.uint64(shape)
+            digest = mix(digest + terms[np.uint64(word)])
         sizes[sentence], digests[sentence] = quarters // WORD, digest
 
 
 def terms_between(words: Words, offsets: Ints) -> tuple[Rows, Array, Hashes]:
-    """Cut words at offsets. Give each piece's terms, its size in words, and a hash of it."""
+    """Cut words at offsets. Give each piece's terms, its size in words, and their hash."""
     terms = np.empty(words.hashes.size, np.uint32)
     sizes, digests = np.empty(offsets.size - 1, np.int32), np.empty(offsets.size - 1, np.uint64)
     _make_terms(offsets, words.hashes, words.lengths, terms, sizes, digests)
