@@ -84,6 +84,17 @@ def test_links_in_a_text_table(save):
     assert table["links"].to_list() == [["x", "y"]] * 2
 
 
+def test_links_as_json_may_hold_commas_and_spaces(save):
+    table = read_documents(save('text,links\na,"[""x,1"", ""y 2""]"\nb,[]\nc,\n')).table
+    assert table["links"].to_list() == [["x,1", "y 2"], [], None]
+
+
+@pytest.mark.parametrize(("first", "warned"), [("Acme Ltd", True), ("Subject", False)])
+def test_a_list_that_may_have_no_header_is_reported(save, caplog, first, warned):
+    read_documents(save(f"{first}\nBeta Inc\n"))
+    assert ("no header" in caplog.text) == warned
+
+
 def test_ids_from_pandas_and_huge_ids():
     frame = pd.DataFrame({"id": [7.0, 8.0], "text": ["a", "b"]}).set_index("id")
     assert read_documents(frame).ids.to_list() == [7, 8]

@@ -42,7 +42,7 @@ def _proportions(weights: Array, groups: Array, size: int) -> Floats:
     largest = np.zeros(size)
     np.maximum.at(largest, groups, weights)
     scaled: Floats = weights / np.where(largest > 0, largest, 1)[groups]
-    return scaled / np.maximum(np.bincount(groups, scaled, size), 1)[groups]  # type: ignore[no-any-return]
+    return scaled / np.maximum(np.bincount(groups, scaled, size), 1)[groups]
 
 
 def _solve(incoming: Graph, vertices: Vertices, tolerance: float, most: int) -> tuple[float, int]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -31,6 +32,7 @@ _USUAL_NAMES = {
     "links": "links",
 }
 USUAL_NAMES = {role: names.split() for role, names in _USUAL_NAMES.items()}
+_ALL_NAMES = " ".join(_USUAL_NAMES.values()).split()
 
 type Roles = dict[str, str | None]
 
@@ -84,7 +86,11 @@ def _links(column: pl.Series) -> pl.Series:
     """A cell of a text table lists links as JSON does, or between spaces, commas or bars."""
     if column.dtype == pl.List:
         return column.cast(pl.List(pl.String))
-    return as_text(column).str.extract_all(r"""[^\s,;|"'\[\]]+""")
+    text = as_text(column)
+    with suppress(pl.exceptions.PolarsError):
+        if text.str.contains(r'^\[("[^\[{]*)?\]$').all():
+            return text.str.json_decode(pl.List(pl.String))
+    return text.str.extract_all(r"""[^\s,;|"'\[\]]+""")
 
 
 def _read_times(cells: pl.DataFrame, name: str | None, order: str | None) -> pl.DataFrame:
@@ -127,7 +133,7 @@ def _note_guesses(cells: pl.DataFrame, roles: Roles, columns: Columns, from_file
         for role in ("text", "id", "time", "source")
         if (name := roles[role]) and getattr(columns, role) is None and plain_name(name) != role
     ]
-    if guesses and cells.width == 1 and from_file:
+    if guesses and from_file and cells.width == 1 and not Layout(_ALL_NAMES).known(cells.columns):
         warn(f"The first row names the column: {guesses[0]}. A list with no header goes in a .txt.")
     elif guesses:
         note(f"Using the column {', '.join(guesses)}.")
@@ -140,11 +146,9 @@ def _ids(column: pl.Series, *, from_file: bool) -> pl.Series:
             f"The ids in {column.name!r} are stored as fractions or have lost digits. "
             "Store them as text, or give --id '' to number the rows."
         )
-    if (
-        column.dtype.is_integer()
-        and (ids := column.cast(pl.Int64, strict=False)).count() == column.count()
-    ):
-        return ids
+    if column.dtype.is_integer():
+        with suppress(pl.exceptions.InvalidOperationError):  # Past 64 bits, ids are kept as text.
+            return column.cast(pl.Int64)
     return as_text(as_text(column).str.strip_chars() if from_file else column)
 
 
@@ -191,9 +195,7 @@ def read_documents(
     if columns.date_order is not None:
         require_choice("date order", columns.date_order, DATE_ORDERS)
     given = filter(None, [columns.text, columns.id, columns.time, columns.source])
-    frame = read_table(
-        data, Layout([*given, *(n for names in USUAL_NAMES.values() for n in names)])
-    )
+    frame = read_table(data, Layout([*given, *_ALL_NAMES]))
     from_file = isinstance(data, str | os.PathLike)
     if frame.is_empty():
         raise InputError(
@@ -204,12 +206,10 @@ def read_documents(
     _note_guesses(cells, roles, columns, from_file)
     texts = as_text(cells[str(roles["text"])])
     _check_texts(texts)
-    id_name = roles["id"]
-    ids = (
-        _ids(cells[id_name], from_file=from_file)
-        if id_name
-        else pl.int_range(frame.height, eager=True)
-    )
+    if id_name := roles["id"]:
+        ids = _ids(cells[id_name], from_file=from_file)
+    else:
+        ids = pl.int_range(frame.height, eager=True)
 
     # Rows that --where leaves out still show the order of day and month, and the precision.
     times = cache(lambda: _read_times(cells, roles["time"], columns.date_order))

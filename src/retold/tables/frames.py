@@ -29,12 +29,11 @@ def _mixes_times(values: list[Any]) -> bool:
 
 def _column(name: str, values: list[Any]) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {str} or kinds == {int}:
-        return pl.Series(
-            name,
-            values,
-            pl.Int128 if kinds == {int} and max(abs(v or 0) for v in values) >= 2**63 else None,
-        )
+    if kinds <= {str}:
+        return pl.Series(name, values)
+    if kinds == {int}:
+        is_wide = max(abs(value or 0) for value in values) >= 2**63
+        return pl.Series(name, values, pl.Int128 if is_wide else pl.Int64)
     values = [None if _is_missing(value) else value for value in values]
     # Times go through text too, which lets dates, zones and their absence mix.
     if any(isinstance(value, str) for value in values) or _mixes_times(values):
