@@ -81,7 +81,7 @@ def large():
 
 def test_recall_rises_with_effort_until_it_is_exact(large):
     kth = nearest(large, 10, [None])[0].best.scores[:, -1:]
-    levels = [nearest(large, 10, [effort]) for effort in (0, 1, 9)]
+    levels = [nearest(large, 10, [effort]) for effort in (0, 2, 20)]
     recalls = [(graph.best.scores >= kth).mean() for graph, _ in levels]
     assert 0.6 < recalls[0] < recalls[1] < recalls[2] == 1
     assert [exact for _, exact in levels] == [False, False, True]

@@ -93,7 +93,8 @@ class Matcher:
 
     def _connect(self, targets: Ids, queries: Ids | None, parents: Ids) -> None:
         def apart(a: Ids, b: Ids) -> Bools:
-            return np.logical_and(self._same_group(a, b), _roots(parents, a) != _roots(parents, b))
+            unjoined: Bools = _roots(parents, a) != _roots(parents, b)
+            return unjoined & self._same_group(a, b)
 
         roots = _roots(parents, targets if queries is None else np.concatenate([targets, queries]))
         if (roots == roots[:1]).all():

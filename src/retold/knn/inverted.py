@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retold.knn.totals import Totals, collect_all, collect_listed, new_totals, take_highest
 from retold.measures.sparse import UNIT, Vectors
 from retold.runtime.arrays import Array, Floats, Hashes, Ids, Ints
-from retold.runtime.jit import inline, kernel
+from retold.runtime.jit import bare_kernel, inline, kernel
 from retold.runtime.prefetch import prefetch
 
 NO_LIMIT = 1 << 40
@@ -23,9 +24,10 @@ _LEVELS = 256
 _REST_SHIFT = np.uint64(48)
 _WEIGHT_SHIFT = np.uint64(32)
 _COARSE = np.uint64(16)
-_SUM_OF_ONE = 2.0**30
-_BIN_SHIFT = np.uint64(21)
-_BINS = 2048
+_PRECISION = np.uint64(15)
+_FULL = np.uint64(0xFFFF)
+# Scanning this many rows' totals costs as much as going back to one posting's.
+_ROWS_FOR_A_POSTING = 24
 _SAMPLES = 4
 # A candidate must sum to this, or half its floor. Less means fewer postings, but more to verify.
 _EVIDENCE = 0.11
@@ -45,6 +47,17 @@ class Limits(NamedTuple):
 
     postings: int = NO_LIMIT
     candidates: int = NO_LIMIT
+
+
+class _Room(NamedTuple):
+    """Working space for one query at a time, and then the results of a batch."""
+
+    totals: Totals
+    rests: Floats
+    stops: Ints
+    tally: Ints
+    counts: Ids
+    found: Ids
 
 
 @inline
@@ -106,7 +119,7 @@ def _affordable_cut(
 ) -> float:
     """Estimate the cut that reads a budget of postings, from a few samples of each list."""
     starts, entries, _ = postings
-    tally[: _LEVELS + 1] = 0
+    tally[:] = 0
     for at in range(features.size):
         start = starts[features[at]]
         length = starts[features[at] + 1] - start
@@ -122,104 +135,78 @@ def _affordable_cut(
 
 
 @inline
-def _add_list(
-    entries: Hashes, least: np.uint64, weight: np.uint64, sums: Array, seen: Array, met: int
-) -> int:
-    """Add a list's postings to their rows' sums, and note each row when it is first met."""
-    count = np.uint64(met)
+def _add_list(entries: Hashes, least: np.uint64, weight: np.uint64, by_row: Array) -> int:
+    """Add a list's postings, as far as they reach least, to their rows' totals. Say how far."""
     for at in range(entries.size):
         entry = entries[at]
         if entry < least:
-            break
-        row = np.uint32(entry)
-        before = sums[row]
-        sums[row] = before + weight * np.uint16(entry >> _WEIGHT_SHIFT)
-        seen[count] = row
-        count += np.uint64(before == 0)
-    return int(np.int64(count))
+            return at
+        prefetch(by_row, np.uint32(entries[min(at + 24, entries.size - 1)]))
+        gain = (weight * np.uint16(entry >> _WEIGHT_SHIFT) >> _PRECISION) + np.uint64(1)
+        by_row[np.uint32(entry)] = min(by_row[np.uint32(entry)] + gain, _FULL)
+    return entries.size
 
 
-@inline
-def _take_best(sums: Array, seen: Array, least: int, most: int, tally: Ints, out: Ids) -> int:
-    """Clear the sums, and give those rows that reach least: the highest, if there are too many."""
-    tally[:] = 0
-    bar = np.uint64(least)
-    kept = above = lowest = 0
-    for at in range(seen.size):
-        row = seen[at]
-        total = np.uint64(sums[row])
-        if total < bar:
-            sums[row] = 0
-            continue
-        seen[kept] = row
-        kept += 1
-        tally[total >> _BIN_SHIFT] += 1
-        above += 1
-        while above - tally[lowest] >= most:
-            above -= tally[lowest]
-            lowest += 1
-            bar = max(bar, np.uint64(lowest) << _BIN_SHIFT)
-    room_in_lowest = most - (above - tally[lowest])
-    given = 0
-    for row in seen[:kept]:
-        level = np.int64(sums[row] >> _BIN_SHIFT)
-        sums[row] = 0
-        if level > lowest or (level == lowest and room_in_lowest > 0):
-            room_in_lowest -= level == lowest
-            out[given] = row
-            given += 1
-    return given
-
-
-@kernel
+@bare_kernel
 def _gather(
-    vectors: Vectors, postings: Postings, rows: Ids, floors: Floats, limits: Limits, found: Ids
-) -> tuple[Ids, Ids]:
-    """Give candidates, and how many of them each row has, for as many rows as fit a batch."""
+    vectors: Vectors, postings: Postings, rows: Ids, floors: Floats, limits: Limits, room: _Room
+) -> tuple[int, int]:
+    """Find candidates for as many rows as fit a batch. Give the numbers of rows and candidates."""
     offsets, features, weights, _ = vectors
     starts, entries, _ = postings
-    sums = np.zeros(offsets.size, np.uint32)
-    seen = np.empty(offsets.size, np.uint32)
-    tally = np.empty(_BINS, np.int64)
-    counts = np.empty(rows.size, np.int32)
-    done = total = 0
-    while done < rows.size and total < _BATCH:
+    totals, rests, stops, tally, counts, found = room
+    done = given = 0
+    while done < rows.size and given < _BATCH:
         first, last = offsets[rows[done]], offsets[rows[done] + 1]
-        rests = np.empty(last - first)
+        lists = features[first:last]
         _measure_rests(weights[first:last], rests)
         cut = max(floors[done] - _EVIDENCE, floors[done] / 2)
         if limits.postings < NO_LIMIT:
-            cut = max(
-                cut, _affordable_cut(postings, features[first:last], rests, limits.postings, tally)
-            )
-        met = 0
-        for at in range(first, last):
-            level = np.ceil(cut / rests[at - first] * (_LEVELS - 1))
-            # Where very many rows tie, no cut keeps to the budget.
-            if level > _LEVELS or met >= 2 * limits.postings:
+            cut = max(cut, _affordable_cut(postings, lists, rests, limits.postings, tally))
+
+        opened = read = 0
+        # Where very many rows tie, no cut keeps to the budget.
+        while opened < lists.size and read < 2 * limits.postings:
+            level = np.ceil(cut / rests[opened] * (_LEVELS - 1))
+            if level > _LEVELS:
                 break
             for line in range(4):
-                prefetch(entries, starts[features[min(at + 2, last - 1)]] + 8 * line)
-            start = starts[features[at]]
-            stop = min(starts[features[at] + 1], start + limits.postings)
-            least = np.uint64(level) << _REST_SHIFT
-            met = _add_list(entries[start:stop], least, _coarse(weights[at]), sums, seen, met)
-        sums[rows[done]] = 0
-        least_sum = max(1, int((floors[done] - cut - _MARGIN) * _SUM_OF_ONE))
-        counts[done] = _take_best(
-            sums, seen[:met], least_sum, limits.candidates, tally, found[total:]
-        )
-        total += counts[done]
+                prefetch(entries, starts[lists[min(opened + 2, lists.size - 1)]] + 8 * line)
+            start = starts[lists[opened]]
+            stop = min(starts[lists[opened] + 1], start + limits.postings)
+            least, weight = np.uint64(level) << _REST_SHIFT, _coarse(weights[first + opened])
+            stops[opened] = start + _add_list(entries[start:stop], least, weight, totals.by_row)
+            read += stops[opened] - start
+            opened += 1
+
+        totals.by_row[rows[done]] = 0
+        needed = max(1, int((floors[done] - cut - _MARGIN) * (1 << _PRECISION)))
+        held = 0
+        if read * _ROWS_FOR_A_POSTING > offsets.size:
+            held = collect_all(totals, needed, limits.candidates)
+        else:
+            for at in range(opened):
+                held = collect_listed(totals, entries[starts[lists[at]] : stops[at]], needed, held)
+        counts[done] = take_highest(totals, held, limits.candidates, found[given:])
+        given += counts[done]
         done += 1
-    return counts[:done], found[:total]
+    return done, given
 
 
 def candidates(
     vectors: Vectors, postings: Postings, rows: Ids, floors: Floats, limits: Limits
 ) -> Iterator[tuple[Ids, Ids]]:
     """Give pairs in batches. With no limits, they hold all whose cosine reaches a row's floor."""
+    longest = (vectors.offsets[rows + 1] - vectors.offsets[rows]).max(initial=0)
+    room = _Room(
+        new_totals(vectors.offsets.size),
+        np.empty(longest),
+        np.empty(longest, np.int64),
+        np.empty(_LEVELS + 1, np.int64),
+        np.empty(rows.size, np.int32),
+        np.empty(_BATCH + vectors.offsets.size, np.int32),
+    )
     while rows.size:
-        room = np.empty(_BATCH + vectors.offsets.size, np.int32)
-        counts, found = _gather(vectors, postings, rows, floors, limits, room)
-        yield np.repeat(rows[: counts.size], counts), found
-        rows, floors = rows[counts.size :], floors[counts.size :]
+        done, given = _gather(vectors, postings, rows, floors, limits, room)
+        yield np.repeat(rows[:done], room.counts[:done]), room.found[:given].copy()
+        rows, floors = rows[done:], floors[done:]

@@ -29,20 +29,20 @@ def _indexed(search: Search) -> tuple[SparseMeasure, Postings]:
 def nearest_by_postings(search: Search, graph: Graph, rows: Ids, effort: int | None) -> bool:
     """Offer candidates for some queries, and say whether their neighbours are now exact.
 
-    Each level of effort is about twice the work of the last, and None is exact.
+    Each level of effort is about 1.4 times the work of the last, and None is exact.
     """
     _, postings = _indexed(search)
-    if effort is not None and _FIRST_POSTINGS << effort < postings.work * _EXACT_SHARE:
+    if effort is not None and _limits(effort, graph.k).postings < postings.work * _EXACT_SHARE:
         _offer(search, graph, rows, _limits(effort, graph.k))
         return False
     # A first look raises the floors, which spare the exact search most of the index.
-    _offer(search, graph, rows, _limits(1, graph.k))
+    _offer(search, graph, rows, _limits(2, graph.k))
     _offer(search, graph, rows, Limits())
     return True
 
 
 def _limits(effort: int, k: int) -> Limits:
-    return Limits(_FIRST_POSTINGS << effort, int(3 * (k + 5) * 1.45**effort))
+    return Limits(int(_FIRST_POSTINGS * 1.4**effort), int(3 * (k + 5) * 1.2**effort))
 
 
 def _offer(search: Search, graph: Graph, rows: Ids, limits: Limits) -> None:

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from retold.runtime.arrays import Rows, offsets_of
@@ -13,10 +11,10 @@ from retold.runtime.errors import InputError
 from retold.runtime.waves import stream_tasks
 from retold.text.characters import code_points
 from retold.text.shingles import character_shingles, word_shingles
-from retold.text.words import folded_characters, word_hashes
+from retold.text.words import folded_characters, row_blocks, word_hashes
 
 _MAX_WIDTH = 64
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 400_000
 
 
 class Shingle(NamedTuple):
@@ -51,7 +49,5 @@ def map_shingles[R](work: Callable[[Rows], R], texts: pl.Series, shingle: Shingl
     A text shorter than a shingle has one, and an empty text has none. There is always a block.
     """
     ends = offsets_of(texts.str.len_bytes().to_numpy())
-    cuts = np.searchsorted(ends, np.arange(_BLOCK_BYTES, ends[-1], _BLOCK_BYTES))
-    edges = [0, *sorted({*cuts.tolist(), len(texts)})]
-    blocks = [texts[start:stop] for start, stop in pairwise(edges)]
+    blocks = [texts[start:stop] for start, stop in row_blocks(ends, _BLOCK_BYTES) or [(0, 0)]]
     return stream_tasks(lambda block: work(shingle.hashes(block)), blocks, "Shingling")

@@ -12,7 +12,8 @@ _TASKS_PER_THREAD = 16
 
 def stream_tasks[T, R](work: Callable[[T], R], tasks: Sequence[T], label: str = "") -> Iterator[R]:
     """Like run_tasks, but a wave of tasks starts only when the last one's results are taken."""
-    with stage(label, len(tasks)) if label else nullcontext(lambda amount: None) as advance:
+    shown = label and len(tasks) > 1
+    with stage(label, len(tasks)) if shown else nullcontext(lambda amount: None) as advance:
         for wave in batched(tasks, _TASKS_PER_THREAD * thread_count(), strict=False):
             yield from run_tasks(work, wave)
             advance(len(wave))
