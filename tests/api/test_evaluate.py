@@ -94,3 +94,11 @@ def test_bad_tables(kind, found, gold, message):
 def test_a_study_has_no_alignment_score(study):
     with pytest.raises(InputError, match="give a table"):
         retold.evaluate("alignment", study.path, EDGES)
+
+
+def test_neighbors_are_scored_without_gold(cli):
+    words = [f"harbour {number}" for number in range(40)]
+    assert retold.evaluate("neighbors", words, k=2, method="exact")["recall"].to_list() == [1]
+    assert "--sweep" in cli("evaluate", "neighbors", "--help").stdout
+    with pytest.raises(InputError, match="takes no gold"):
+        retold.evaluate("neighbors", words, EDGES)

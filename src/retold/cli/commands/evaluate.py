@@ -7,6 +7,7 @@ from typer import Argument, Typer
 
 from retold.cli.job import run_job
 from retold.cli.options import Output
+from retold.cli.sweep import neighbors
 
 evaluate = Typer(help="Score a result against the truth.", no_args_is_help=True)
 
@@ -53,3 +54,6 @@ def flow(
 ) -> None:
     """Give the precision and recall of flow edges, and how often the heaviest is true."""
     _score("flow", found, gold, output)
+
+
+evaluate.command()(neighbors)

@@ -124,16 +124,19 @@ def _weigh(
     ends, weighed = out
     used = 0
     for row in range(offsets.size - 1):
-        before, count_before = np.uint64(0), sentences
         first, size = offsets[row], (offsets[row + 1] - offsets[row]) * wanted[row]
+        before, count_before = np.uint64(0), sentences
+        for step in range(size):  # A loop this short has many cache misses under way at once.
+            stem = np.uint64(values[np.uint64(first + step)] >> 8)
+            keys[np.uint64(step)] = terms[stem & np.uint64(terms.size - 1)]
+            ranked[np.uint64(step)] = pairs[_pair_slot(before, stem, pairs.size)]
+            before = stem
         for step in range(size):
-            term = signed(values[np.uint64(first + step)])
-            stem, shape = np.uint64(term >> 8), term & 255
-            count = signed(terms[stem & np.uint64(terms.size - 1)])
-            together = signed(pairs[_pair_slot(before, stem, pairs.size)]) - _FREE_PAIRS
+            term, count = signed(values[np.uint64(first + step)]), keys[np.uint64(step)]
+            shape, together = term & 255, ranked[np.uint64(step)] - _FREE_PAIRS
             nats = _EVEN_NATS if even else _nats(shape, count, together, count_before, sentences)
             nats *= _part_of_term(shape)
-            before, count_before = stem, count
+            count_before = count
             # A term that stands once in the corpus can lead to no other sentence, so it goes last.
             order = 0x7FFFFFFF if count == 1 else min(count, 0x7FFFFFFE)
             keys[np.uint64(step)] = order << 32 | term - shape | int(nats * UNITS_PER_NAT + 0.5)
