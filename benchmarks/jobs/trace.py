@@ -13,11 +13,13 @@ A file grows by copies in which the words are spelt differently, so that each co
 within itself as the original does, and nothing with the others.
 """
 
+import multiprocessing
 import random
 import re
 import shutil
 import string
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
@@ -131,20 +133,23 @@ def _planted(memes: str, threads: int) -> Trial:
     return _trace(news.documents, threads, quality, memes=memes)
 
 
-def _grown(path: Path, times: int | None, threads: int) -> Trial:
+def _grow(path: Path, times: int | None, grown: Path) -> None:
     documents = _read(path).select("id", "time", "source", "text").drop_nulls("text")
-    times = times or -(-(10**9) // documents["text"].str.len_bytes().sum())
-    folder = _new_path().parent
-    for copy in range(times):
+    texts = documents["text"].str.replace_all(r"https?://\S+", "")
+    copies = []
+    for copy in range(times or -(-(10**9) // texts.str.len_bytes().sum())):
         letters = "".join(random.Random(copy).sample(string.ascii_lowercase, 26))
-        spelling = str.maketrans(string.ascii_letters, letters + letters.upper())
-        texts = (re.sub(r"https?://\S+", "", text) for text in documents["text"])
-        documents.with_columns(
-            pl.col("id", "source") + f"/{copy}",
-            text=pl.Series([text.translate(spelling) for text in texts]),
-        ).write_parquet(folder / f"{copy:03}.parquet")
-    grown = _new_path().with_name("grown.parquet")
-    pl.scan_parquet(folder / "*.parquet").sort("time", maintain_order=True).sink_parquet(grown)
+        spelling = list(string.ascii_letters), list(letters + letters.upper())
+        names = pl.col("id", "source") + f"/{copy}"
+        copies.append(documents.with_columns(names, text=texts.str.replace_many(*spelling)))
+    pl.concat(copies).sort("time", maintain_order=True).write_ndjson(grown)
+
+
+def _grown(path: Path, times: int | None, threads: int) -> Trial:
+    grown = _new_path().with_name("grown.jsonl")
+    # Another process makes the file, so that its memory does not count as ours.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process.submit(_grow, path, times, grown).result()
     return _trace(grown, threads)
 
 

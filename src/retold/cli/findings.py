@@ -33,7 +33,8 @@ def _story(meme: dict[str, object], holders: pl.DataFrame) -> str:
     )
     names = [_short(name, 60) for name in firsts.to_series().unique(maintain_order=True)]
     if meme["origin"] is not None or meme["first_source"] is not None:
-        parts.append(f"first seen here: {names[0]}")
+        reworded = ", in other words" if meme["variant"] else ""
+        parts.append(f"first seen here: {names[0]}{reworded}")
     elif len(names) > 1:
         more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
         parts.append(f"tied for first: {', '.join(names[:3])}{more}")
@@ -45,6 +46,8 @@ def _print_memes(study: Study) -> None:
     from rich.text import Text
 
     memes = study.memes.drop_nulls("rank").head(_TOP)
+    shown = study.variants.join(memes.select("meme", "text"), on=["meme", "text"])
+    memes = memes.join(shown.select("meme", "variant"), on="meme", maintain_order="left")
     documents = study.read("documents", "id", "time", "time_precision", "source")
     holders = (
         study.mentions.filter(pl.col("meme").is_in(memes["meme"].implode()))

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from retold.memes.corpus import DAY, EARLIEST, facts
+from retold.memes.quoting import is_set_in_quotes
 from retold.memes.spans import Spans, covered_share, cut_spans
 from retold.runtime.arrays import Bools, Floats
 from retold.text.words import folded_characters
@@ -17,7 +18,7 @@ from retold.text.words import folded_characters
 REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase", "overlap"])
 
 _HOUR = DAY // 24
-_PHRASE_WORDS = 14
+_PHRASE_WORDS = 16
 _MOSTLY = 0.75
 _FEWEST_OWN_WORDS = 7
 _EDGE_CHARACTERS = 80
@@ -119,6 +120,15 @@ def _judge(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
     return memes.select("meme", reason=reason.cast(REASONS)).drop_nulls()
 
 
+def _cited(mentions: pl.DataFrame, marked: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """A phrase that keeps being put in quotation marks is a saying, however steadily it recurs."""
+    phrases = marked.filter(reason="stock phrase")["meme"]
+    sample = mentions.filter(pl.col("meme").is_in(phrases.implode()))
+    sample = sample.filter(pl.int_range(pl.len()).over("meme") < 20)
+    shares = sample.select("meme", cited=is_set_in_quotes(texts, sample)).group_by("meme").mean()
+    return shares.filter(pl.col("cited") >= 0.5)
+
+
 def _fold(texts: pl.Series) -> pl.Series:
     offsets, codes = folded_characters(texts)
     joined = np.insert(codes, offsets[1:-1], 0).tobytes().decode("utf-32-le")
@@ -149,6 +159,7 @@ def mark_boilerplate(
 ) -> tuple[pl.Series, pl.DataFrame]:
     """Give each meme's reason to be boilerplate, or null, and the links that are something more."""
     marked = _judge(mentions, links, corpus)
+    marked = marked.join(_cited(mentions, marked, texts), on="meme", how="anti")
     if ignore:
         marked = pl.concat([_ignored(mentions, texts, ignore), marked]).unique("meme", keep="first")
     memes = mentions["meme"].to_numpy()
@@ -156,7 +167,7 @@ def mark_boilerplate(
     reasons = pl.DataFrame({"meme": np.arange(sizes.size, dtype=np.int32)}).join(
         marked, on="meme", how="left", maintain_order="left"
     )["reason"]
-    cover = Spans.of(mentions.filter(reasons.is_not_null().to_numpy()[memes]))
+    cover = Spans.of(mentions.filter(reasons.is_not_null().gather(memes)))
 
     def little_else(covered: Floats, words: Floats) -> Bools:
         few = (covered > 0.3) & ((1 - covered) * words < _FEWEST_OWN_WORDS)

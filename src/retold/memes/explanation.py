@@ -14,7 +14,6 @@ _WRONG_DEPTH = 0.15
 
 @kernel
 def _claim(rows: Ids, starts: Ids, ends: Ids, taken: Bytes, shares: Floats) -> None:
-    """Give each span the share of it that no span before it, in the same row, has taken."""
     first = 0
     while first < rows.size:
         stop = first
@@ -29,6 +28,14 @@ def _claim(rows: Ids, starts: Ids, ends: Ids, taken: Bytes, shares: Floats) -> N
         for link in range(first, stop):
             taken[starts[link] : ends[link]] = 0
         first = stop
+
+
+def unclaimed_shares(links: pl.DataFrame) -> Floats:
+    """Give each link the share of its span in a that no link before it covers. Sorted by a."""
+    shares = np.empty(len(links))
+    rows, starts, ends = (links[name].to_numpy(writable=True) for name in ("a", "a_start", "a_end"))
+    _claim(rows, starts, ends, np.zeros(ends.max(initial=0), np.uint8), shares)
+    return shares
 
 
 def _rank_candidates(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
@@ -54,8 +61,6 @@ def _rank_candidates(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
 def explain(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     """Cut each link's weight to the words that no better link explains. Each b precedes its a."""
     links = _rank_candidates(links, corpus)
-    shares = np.empty(len(links))
-    spans = (links[name].to_numpy(writable=True) for name in ("a", "a_start", "a_end"))
-    _claim(*spans, np.zeros(links["a_end"].to_numpy().max(initial=0), np.uint8), shares)
+    shares = unclaimed_shares(links)
     links = links.with_columns(weight=pl.col("weight") * shares)
     return links.filter((pl.col("weight") >= _FEWEST_WORDS) | pl.Series(shares == 1))

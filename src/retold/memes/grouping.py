@@ -75,12 +75,16 @@ def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
     # An older excerpt is no excerpt: the host has taken it up, and must not take over its origin.
     younger = pl.col("closes") > pl.col("host_opens")
     long = (pl.col("words") >= _EXCERPT_WORDS) & (share <= 1)
+    fitting = pairs.filter(
+        (usually & share.is_between(_FRAGMENT, 1 / _MOST))
+        | (long & younger)
+        | ((share <= 1) & (pl.col("meetings") >= pl.col("size")))
+    )
+    # Guests of guests drift away from the host, unless they lie wholly within one another.
+    within = (share <= 1) & (pl.col("meetings") >= pl.col("size"))
+    loose = fitting.filter(~within)["guest"]
     joined = (
-        pairs.filter(
-            (usually & share.is_between(_FRAGMENT, 1 / _MOST))
-            | (long & younger)
-            | ((share <= 1) & (pl.col("meetings") >= pl.col("size")))
-        )
+        fitting.filter(~pl.col("host").is_in(loose.implode()) | (within & (pl.col("size") <= 3)))
         .sort("meetings", "host_standing", descending=True)
         .unique("guest", keep="first")
     )
@@ -88,7 +92,7 @@ def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
 
 
 def _part_from_forerunners(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
-    """A loose echo of a few words, long before the meme took off, is not where it was first seen."""
+    """A loose echo of a few words, long before a meme took off, is not its first sighting."""
     memes, words = places["meme"].to_numpy(), places["words"].to_numpy()
     opens, closes = (corpus[name].to_numpy()[places["row"]] for name in ("opens", "closes"))
     sizes = np.bincount(memes)

@@ -65,4 +65,4 @@ def rank_all_earlier(holders: pl.DataFrame, corpus: pl.DataFrame) -> Floats:
     events = np.concatenate([np.arange(count), ~np.arange(count)])[np.argsort(-times, stable=True)]
     scores = np.ones(len(corpus))
     _sweep(events, rows, pools, signs, shares, np.zeros(pools.size), scores)
-    return scores / scores.sum()  # type: ignore[no-any-return]
+    return scores / scores.sum()

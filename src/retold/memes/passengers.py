@@ -29,7 +29,7 @@ def find_passengers(places: pl.DataFrame, links: pl.DataFrame, texts: pl.Series)
     missing = spans.ends[place] <= carriers.ends[link]
     missing &= ~wanted.is_in(_holdings(memes, places["row"].to_numpy()).implode()).to_numpy()
     chosen = np.flatnonzero(missing)[wanted.filter(missing).is_first_distinct().to_numpy()]
-    found, links = places[place[chosen]], links[link[chosen]]
+    found, links = places[pl.Series(place[chosen])], links[pl.Series(link[chosen])]
 
     # The text lies about as far from one end of the link as it does in the original.
     ends = [links[f"a_{end}"] - links[f"b_{end}"] for end in ("start", "end")]

@@ -18,8 +18,8 @@ _MOST_CONTAINERS = 16
 class Places(NamedTuple):
     """Places in document order, and the place at each end of each link.
 
-    The table has row, start, end, words, score, and `founder`: twice the number of the link that founded
-    the place, plus one if its b did.
+    The table has row, start, end, words, score and `founder`: twice the number of the link that
+    founded the place, plus one if its b did.
     """
 
     table: pl.DataFrame

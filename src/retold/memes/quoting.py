@@ -38,6 +38,12 @@ def reply_depths(texts: pl.Series, rows: pl.Series, points: pl.Series) -> Bytes:
     return depths
 
 
+def is_set_in_quotes(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
+    """Whether quotation marks stand right before and after each span."""
+    wider = spans.select("row", (pl.col("start") - 2).clip(0), pl.col("end") + 2)
+    return cut_spans(texts, wider).str.contains(r"""(?s)\A.?["“„«「‘'].*["”“»」’'].?\z""")
+
+
 def is_quoted(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
     """Whether each span stands in quotation marks, after a cue such as "said", or in a reply."""
     before = _before(texts, spans["row"], spans["start"])

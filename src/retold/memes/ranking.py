@@ -4,9 +4,12 @@ import numpy as np
 import polars as pl
 
 from retold.memes.corpus import EARLIEST, facts
+from retold.memes.spans import Spans, covered_share
+from retold.runtime.arrays import Floats
 
 _PART = 0.7
 _RIVALS = 3
+_FORMULA_WORDS = 11
 
 
 def mark_firsts(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
@@ -63,7 +66,7 @@ def _choose_texts(variants: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
     best = np.zeros(len(memes))
     np.maximum.at(best, owners, merit)
     tops = np.flatnonzero(merit == best[owners])
-    return variants["text"][tops[np.diff(owners[tops], prepend=-1) != 0]]
+    return variants["text"].gather(tops[np.diff(owners[tops], prepend=-1) != 0])
 
 
 def _is_name() -> pl.Expr:
@@ -94,22 +97,42 @@ def _find_wholes(holders: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
     return wholes.scatter(listed["meme"][pairs >> 32], listed["meme"][pairs & 0xFFFFFFFF])
 
 
+def _own_words(holders: pl.DataFrame, commonplaces: pl.DataFrame) -> Floats:
+    """The mean number of each meme's words that do not turn up by chance outside the meme."""
+    spans, memes = Spans.of(holders), holders["meme"].to_numpy()
+    order = np.argsort(spans.starts, stable=True)
+    a, b = (Spans.side(commonplaces, side) for side in "ab")
+    starts, owners = spans.starts[order], np.append(memes[order], -1)
+    a_meme, b_meme = (owners[np.searchsorted(starts, side.ends) - 1] for side in (a, b))
+    outside = np.tile(a_meme != b_meme, 2)
+    cover = Spans(*(np.concatenate(ends)[outside] for ends in zip(a, b, strict=True)))
+    own = (1 - covered_share(spans, cover)) * holders["words"].to_numpy()
+    return np.bincount(memes, own) / np.bincount(memes)
+
+
 def rank_memes(
-    memes: pl.DataFrame, mentions: pl.DataFrame, variants: pl.DataFrame, corpus: pl.DataFrame
+    memes: pl.DataFrame,
+    mentions: pl.DataFrame,
+    variants: pl.DataFrame,
+    commonplaces: pl.DataFrame,
+    corpus: pl.DataFrame,
 ) -> pl.DataFrame:
-    """Describe each meme. `listed` leaves out boilerplate, names, and parts of other memes."""
+    """Describe each meme. `listed` leaves out boilerplate, those set `aside`, and parts."""
     holders = mentions.filter("holder")
     memes = memes.hstack(_measure_reach(holders, corpus))
     memes = memes.with_columns(
         *facts(corpus, memes["first_row"], "order"),
         text=_choose_texts(variants, memes),
         variants=np.bincount(variants["meme"].to_numpy()),
+        own=_own_words(holders, commonplaces),
     )
-    minor = memes.filter(pl.col("reason").is_null(), 5 * pl.col("words") < pl.col("extent"))
-    names = minor.filter(_is_name())["meme"]
-    memes = memes.with_columns(name=pl.col("meme").is_in(names.implode()))
+    minor = pl.col("reason").is_null() & (5 * pl.col("words") < pl.col("extent"))
+    names = memes.filter(minor).filter(_is_name())["meme"]
+    formula = minor & (pl.col("own") < _FORMULA_WORDS) & (pl.col("own") < 0.7 * pl.col("words"))
+    aside = pl.when(pl.col("meme").is_in(names.implode())).then(pl.lit("name"))
+    memes = memes.with_columns(aside=aside.when(formula).then(pl.lit("formula")))
     memes = memes.with_columns(
-        listed=pl.col("reason").is_null() & ~pl.col("name") & pl.col("crossing")
+        listed=pl.col("reason").is_null() & pl.col("aside").is_null() & pl.col("crossing")
     )
     memes = memes.with_columns(part_of=_find_wholes(holders, memes))
     return memes.with_columns(pl.col("listed") & pl.col("part_of").is_null())

@@ -5,8 +5,8 @@ import polars as pl
 
 from retold.graphs.components import components
 from retold.memes.corpus import EARLIEST, facts
-from retold.memes.spans import expand_ranges
 from retold.memes.influence import rank_edges
+from retold.memes.spans import expand_ranges
 
 MOST_PARTNERS = 100
 _GROUP_MEMES = 3

@@ -36,7 +36,7 @@ def _covered_up_to(point: int, low: int, high: int, cover: Spans, before: Ints) 
             low = middle + 1
         else:
             high = middle
-    return before[low] - (max(cover.ends[low - 1] - point, 0) if low > first else 0)
+    return int(before[low] - (max(cover.ends[low - 1] - point, 0) if low > first else 0))
 
 
 @kernel

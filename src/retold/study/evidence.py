@@ -45,7 +45,10 @@ class Batch(NamedTuple):
 
 
 class Evidence(NamedTuple):
+    """Links; the passages that were left out as matches by chance; and each row's extent."""
+
     links: pl.DataFrame
+    commonplaces: pl.DataFrame
     extents: pl.DataFrame
 
 
@@ -156,7 +159,7 @@ def _merge_links(
     passages: pl.DataFrame, rewordings: pl.DataFrame | None, options: Options, order: Ids
 ) -> pl.DataFrame:
     """Give the links that the options ask for, in an order that does not depend on batches."""
-    links = passages.with_columns(reworded=False)
+    links = passages.filter(~pl.col("chance")).drop("chance").with_columns(reworded=False)
     if rewordings is not None:
         if options.memes == "sentences":
             links = links.clear()
@@ -168,15 +171,15 @@ def _merge_links(
     return links[np.argsort(pair, stable=True)]
 
 
-def _unlikely(
+def _mark_chance(
     aligned: _Aligned, batch: Batch, options: Options, statistics: Statistics
 ) -> pl.DataFrame:
-    """Drop the short passages that a corpus of this size holds by chance."""
-    links = aligned.links
+    """Mark the short passages that a corpus of this size holds by chance."""
+    links, lengths = aligned.links, aligned.extents["length"].to_numpy()
+    chance = pl.repeat(False, len(links), eager=True)
     if statistics:
-        lengths = aligned.extents["length"].to_numpy()
-        links = links.filter(~by_chance(links, batch.texts, lengths, statistics, options.min_words))
-    return _with_depths(links, batch.texts)
+        chance = pl.Series(by_chance(links, batch.texts, lengths, statistics, options.min_words))
+    return _with_depths(links, batch.texts).with_columns(chance=chance)
 
 
 def find_evidence(
@@ -189,9 +192,13 @@ def find_evidence(
     if options.memes != "shingles":
         stored = None if statistics is None else Stored(statistics)
         rewordings, used = _find_rewordings(batch, options, change, stored, aligned.links)
-    passages = _unlikely(aligned, batch, options, used)
+    passages = _mark_chance(aligned, batch, options, used)
     change.append(_PASSAGES, passages)
-    return Evidence(_merge_links(passages, rewordings, options, batch.order), aligned.extents)
+    return Evidence(
+        _merge_links(passages, rewordings, options, batch.order),
+        passages.filter("chance"),
+        aligned.extents,
+    )
 
 
 def extend_evidence(batch: Batch, options: Options, change: Change, before: Snapshot) -> Evidence:
@@ -211,10 +218,14 @@ def extend_evidence(batch: Batch, options: Options, change: Change, before: Snap
         reword,
         partial(before.read, _PASSAGES),
     )
-    new = _unlikely(aligned, batch, options, statistics)
+    new = _mark_chance(aligned, batch, options, statistics)
     stale = aligned.sought[old["a"].to_numpy()]
     passages = pl.concat([old.filter(~stale), new])
     if stale.any():
         del change.manifest.tables[_PASSAGES]
     change.append(_PASSAGES, passages if stale.any() else new)
-    return Evidence(_merge_links(passages, rewordings, options, batch.order), aligned.extents)
+    return Evidence(
+        _merge_links(passages, rewordings, options, batch.order),
+        passages.filter("chance"),
+        aligned.extents,
+    )

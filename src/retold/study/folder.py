@@ -8,10 +8,10 @@ import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import polars as pl
 
@@ -40,9 +40,11 @@ class Manifest:
     tables: dict[str, list[str]] = field(default_factory=dict)
 
 
-def _damaged(path: Path, cause: object) -> InputError:
-    cause = str(cause).partition("\n")[0]
-    return InputError(f"The study {path} is damaged ({cause}). Restore it, or trace again.")
+class _Damaged(InputError):
+    @classmethod
+    def by(cls, cause: object, path: Path) -> Self:
+        cause = str(cause).partition("\n")[0]
+        return cls(f"The study {path} is damaged ({cause}). Restore it, or trace again.")
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -59,7 +61,7 @@ def read_manifest(path: Path) -> Manifest:
             options, evidence = dict(stored["options"]), dict(stored["evidence"])
             return Manifest(stored["format"], int(stored["generation"]), options, evidence, tables)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise _damaged(path, f"{MANIFEST}: {error}") from None
+        raise _Damaged.by(f"{MANIFEST}: {error}", path) from None
     raise InputError(
         f"The study {path} has format {stored['format']}, and this retold reads up to "
         f"format {FORMAT}. Upgrade retold to open it."
@@ -80,18 +82,18 @@ class Snapshot:
             except FileNotFoundError as error:
                 seen, self.manifest = self.manifest, read_manifest(path)
                 if seen == self.manifest:
-                    raise _damaged(path, f"{error.filename} is missing") from None
+                    raise _Damaged.by(f"{error.filename} is missing", path) from None
 
     def _pin(self, part: str) -> mmap.mmap:
         """A mapping keeps a deleted file readable, and uses up no file descriptor."""
         with (self.path / part).open("rb") as file:
             if os.fstat(file.fileno()).st_size == 0:
-                raise _damaged(self.path, f"{part} is empty")
+                raise _Damaged.by(f"{part} is empty", self.path)
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, trackfd=False)
 
-    def parts(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+    def parts(self, table: str, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
         if not self.manifest.tables.get(table):
-            raise _damaged(self.path, f"{MANIFEST} lists no table {table!r}")
+            raise _Damaged.by(f"{MANIFEST} lists no table {table!r}", self.path)
         for part in self.manifest.tables[table]:
             try:
                 try:
@@ -99,10 +101,10 @@ class Snapshot:
                 except FileNotFoundError:
                     frame = pl.read_parquet(self._pinned[part][:], columns=columns)
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-                raise _damaged(self.path, f"{part}: {error}") from None
+                raise _Damaged.by(f"{part}: {error}", self.path) from None
             yield frame
 
-    def read(self, table: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    def read(self, table: str, columns: list[str] | None = None) -> pl.DataFrame:
         return pl.concat(self.parts(table, columns), how="diagonal_relaxed")
 
 
@@ -157,8 +159,10 @@ def check_target(path: Path, inputs: Sequence[object]) -> None:
     ours = (path / _LOCK).exists()
     if not path.is_dir() or not (ours or (path / MANIFEST).exists() or not any(path.iterdir())):
         raise InputError(f"{path} exists and is not a study. Give -o a new or an empty folder.")
-    if not ours and (path / MANIFEST).exists():
-        read_manifest(path)  # Another program's study.json is not ours to replace.
+    if (path / MANIFEST).exists():
+        # Our own damaged study may be replaced, but not another program's file of that name.
+        with suppress(_Damaged) if ours else nullcontext():
+            read_manifest(path)
     for data in inputs:
         if isinstance(data, str | os.PathLike):
             file = Path(data).resolve()
@@ -191,7 +195,7 @@ def _sweep(folder: Path, manifest: Manifest) -> None:
         if _PART.fullmatch(part) and part not in live:
             with suppress(OSError):
                 file.unlink()
-    for draft in folder.glob(f".*{_INCOMING}"):
+    for draft in folder.glob(f"*{_INCOMING}"):
         shutil.rmtree(draft, ignore_errors=True)
 
 

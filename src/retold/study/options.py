@@ -42,7 +42,7 @@ class Options:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         try:
-            nested = {
+            nested: dict[str, Any] = {
                 "ignore": tuple(stored["ignore"]),
                 "rewording": Rewording(**stored["rewording"]),
                 "columns": Columns(**stored["columns"]),

@@ -49,7 +49,7 @@ def _analyse(
     if blank := int((evidence.extents["length"][first_row:] == 0).sum()):
         note(f"Nothing to compare in {count_rows(blank)}: kept, with no mentions.")
     corpus = times.with_columns(*evidence.extents, *voices, order=batch.order)
-    Results(documents, corpus, options, change.append).derive(evidence.links, wordings)
+    Results(documents, corpus, options, change.append).derive(evidence, wordings)
 
 
 def _store(documents: pl.DataFrame, rows_read: int, change: Change) -> None:

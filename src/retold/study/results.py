@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from retold.memes.corpus import distinct_names
@@ -17,6 +16,7 @@ from retold.memes.sources import describe_sources, first_holdings, pair_sources
 from retold.memes.spans import cut_spans
 from retold.memes.variants import describe_variants, number_variants, read_wordings
 from retold.runtime.progress import stage
+from retold.study.evidence import Evidence
 from retold.study.options import Options
 from retold.study.together import together
 
@@ -32,13 +32,16 @@ class Results:
     options: Options
     write: Callable[[str, pl.DataFrame], None]
 
-    def derive(self, links: pl.DataFrame, wordings: pl.DataFrame | None) -> None:
+    def derive(self, evidence: Evidence, wordings: pl.DataFrame | None) -> None:
         """Write every table that follows from the links. `wordings` is the last such table."""
         with stage("Grouping memes"):
-            grouping = group_links(links, self.corpus, self.documents["text"], self.options.ignore)
+            grouping = group_links(
+                evidence.links, self.corpus, self.documents["text"], self.options.ignore
+            )
         with stage("Tracing flow"):
             (holdings, pairs), flow = together(
-                partial(self._memes, grouping, wordings), partial(self._flow, grouping)
+                partial(self._memes, grouping, evidence.commonplaces, wordings),
+                partial(self._flow, grouping),
             )
         names = distinct_names(self.documents["source"])
         sources = describe_sources(holdings, pairs, flow, self.corpus).insert_column(0, names)
@@ -50,7 +53,7 @@ class Results:
         return self.documents[column].gather(rows)
 
     def _memes(
-        self, grouping: Grouping, wordings: pl.DataFrame | None
+        self, grouping: Grouping, commonplaces: pl.DataFrame, wordings: pl.DataFrame | None
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Write memes, variants and mentions. Give the sources' holdings, and their pairs."""
         texts = self.documents["text"]
@@ -60,7 +63,7 @@ class Results:
         mentions = mark_firsts(number_variants(mentions), self.corpus)
         variants = describe_variants(mentions, grouping.links, self.corpus)
         variants = variants.with_columns(cut_spans(texts, variants))
-        memes = rank_memes(grouping.memes, mentions, variants, self.corpus)
+        memes = rank_memes(grouping.memes, mentions, variants, commonplaces, self.corpus)
         memes = memes.with_columns(id=self._meme_ids(memes))
         self._write_memes(memes)
         self._write_wordings(memes, mentions, variants)
@@ -98,7 +101,7 @@ class Results:
             tied="tied",
             variants="variants",
             words=pl.col("words").round().cast(pl.Int64),
-            reason=pl.col("reason").cast(pl.String).fill_null(pl.when("name").then(pl.lit("name"))),
+            reason=pl.col("reason").cast(pl.String).fill_null(pl.col("aside")),
             part_of="part_of",
         )
         self.write("memes", table)

@@ -1,0 +1,111 @@
+"""The kernels of grouping and flow, against slow and obvious twins."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retold.memes.explanation import unclaimed_shares
+from retold.memes.places import find_nestings, find_places
+from retold.memes.quoting import is_quoted, reply_depths
+from retold.memes.spans import Spans, covered_share
+
+SPAN = st.tuples(st.integers(0, 2), st.integers(0, 30), st.integers(1, 20)).map(
+    lambda drawn: (drawn[0], drawn[1], drawn[1] + drawn[2])
+)
+SPANS = st.lists(SPAN, max_size=15)
+
+
+def frame(spans, columns=("row", "start", "end")):
+    return pl.DataFrame(spans, schema=dict.fromkeys(columns, pl.Int32), orient="row")
+
+
+def points(row, start, end):
+    return {(row, point) for point in range(start, end)}
+
+
+@given(SPANS, SPANS)
+def test_covered_share(spans, cover):
+    covered = set().union(*(points(*span) for span in cover))
+    naive = [len(points(*span) & covered) / len(points(*span)) for span in spans]
+    assert covered_share(Spans.of(frame(spans)), Spans.of(frame(cover))).tolist() == naive
+
+
+@given(SPANS)
+def test_unclaimed_shares(spans):
+    spans.sort(key=lambda span: span[0])
+    taken, naive = set(), []
+    for span in spans:
+        naive.append(len(points(*span) - taken) / len(points(*span)))
+        taken |= points(*span)
+    assert unclaimed_shares(frame(spans, ("a", "a_start", "a_end"))).tolist() == naive
+
+
+@given(st.lists(st.tuples(SPAN, SPAN), max_size=12))
+def test_a_span_joins_the_first_leader_that_it_nearly_coincides_with(pairs):
+    ends = [span for pair in pairs for span in pair]
+    naive = []
+    for position, span in enumerate(ends):
+        alike = (
+            leader
+            for leader in sorted(set(naive))
+            if len(points(*span) & points(*ends[leader]))
+            >= 0.6 * max(len(points(*span)), len(points(*ends[leader])))
+        )
+        naive.append(next(alike, position))
+    links = frame([a + b for a, b in pairs], ("a", "a_start", "a_end", "b", "b_start", "b_end"))
+    places = find_places(links.with_columns(words=8, score=1.0))
+    found = places.table[np.column_stack([places.a, places.b]).ravel()]
+    assert found["founder"].to_list() == naive
+    for *span, founder in places.table["row", "start", "end", "founder"].rows():
+        members = [end for end, leader in zip(ends, naive, strict=True) if leader == founder]
+        assert members.count(tuple(span)) == max(map(members.count, members))
+
+
+@given(SPANS)
+def test_nestings(spans):
+    spans.sort()
+    sets = [points(*span) for span in spans]
+    naive = {
+        (inner, outer)
+        for inner, short in enumerate(sets)
+        for outer, long in enumerate(sets)
+        if (len(short), outer) < (len(long), inner) and len(short & long) >= 0.7 * len(short)
+    }
+    assert set(find_nestings(frame(spans)).rows()) == naive
+
+
+@pytest.mark.parametrize(
+    ("before", "quoted"),
+    [
+        ("", False),
+        ("It rained. ", False),
+        ('She called it "a shame". ', False),
+        ("She called it “a shame”. ", False),
+        ("He said no. ", False),
+        ("It was the players' choice. ", False),
+        ("> old\nnew ", False),
+        ('"', True),
+        ('Café 🙂 owners wrote "Well, ', True),
+        ("“It rained. ", True),
+        ("Er meinte „", True),
+        ("他说「", True),
+        ("The mayor said ", True),
+        ("The mayor said that ", True),
+        ("According to the mayor, ", True),
+        ("RT @mayor: ", True),
+        ("Ada:\n> > it rained and ", True),
+    ],
+)
+def test_quoted(before, quoted):
+    span = frame([(0, len(before), len(before) + 4)])
+    assert is_quoted(pl.Series([before + "stay home"]), span).to_list() == [quoted]
+
+
+@pytest.mark.parametrize(
+    ("margin", "depth"), [("", 0), ("> ", 1), (">> ", 2), ("|> ", 1), (": > ", 2), ("AB> ", 1)]
+)
+def test_reply_depth(margin, depth):
+    text = f"> first é\n{margin}a line of x > y\n>>> last"
+    assert reply_depths(pl.Series([text]), pl.Series([0]), pl.Series([text.index("y")])) == [depth]
