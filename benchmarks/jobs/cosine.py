@@ -15,7 +15,6 @@ PEER_ROWS = 10_000
 
 def distinct_texts(path: Path) -> pl.Series:
     from retold.knn.copies import collapse
-
     from retold.tables.documents import read_documents
 
     return collapse(read_documents(path).texts).distinct

@@ -134,10 +134,11 @@ def test_clusters_and_weakest_merges(versions):
     ("old", "new", "expected"),
     [
         ("a b", "a b c", '"" → "c"'),
-        ("a  b", "a b", "spacing"),
+        ("A,  b http://x.y/1", "a b", "only case, punctuation, spacing or links"),
+        ("up 1.5%", "Up 15%", '"1.5%" → "15%"'),
         ("x " * 9000 + "1 y", "x " * 9000 + "2 y", '"1" → "2"'),
     ],
-    ids=["added", "spacing", "late in a long text"],
+    ids=["added", "spacing", "figure", "late in a long text"],
 )
 def test_difference(old, new, expected):
     assert difference(old, new) == expected
@@ -163,6 +164,11 @@ def test_lsh_agrees_with_the_exact_search_on_any_threads():
     assert np.mean((one["representative"] == exact["representative"]).to_numpy()) > 0.995
     for row, leader, score in one.iter_rows():
         assert 0.8 <= score == set_twins.jaccards([texts[row], texts[leader]])[0, 1]
+
+
+def test_lsh_loses_no_duplicate_among_real_news(shared_data):
+    news = shared_data / "docs" / "reuters.jsonl.zst"
+    assert retold.dedupe(news).table.equals(retold.dedupe(news, exact=True).table)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What the texts of a cluster share, and where two of them differ."""
 
+import re
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -12,6 +13,8 @@ _GAP = "…"
 _CHANGES = 3
 _CHANGE_LENGTH = 60
 _COMPARED_WORDS = 2000
+_PIECE = re.compile(r"(?<!\S)(?!https?://)\S+")
+_MARKS = re.compile(r"(?<!\d)\W|\W(?!\d)")  # The point in 1.5 counts.
 
 
 def shared_wording(texts: pl.Series, clusters: Ids) -> pl.DataFrame:
@@ -51,20 +54,21 @@ def shared_wording(texts: pl.Series, clusters: Ids) -> pl.DataFrame:
 
 def difference(kept: str, dropped: str) -> str:
     """Name the first few changes of words that turn one text into the other."""
-    old, new = kept.split(), dropped.split()
+    old, new = (_PIECE.findall(text) for text in (kept, dropped))
+    old_keys, new_keys = ([_MARKS.sub("", word.casefold()) for word in text] for text in (old, new))
     # difflib takes quadratic time, so it sees a stretch from the first change on.
-    pairs = enumerate(zip(old, new, strict=False))
+    pairs = enumerate(zip(old_keys, new_keys, strict=False))
     alike = next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
-    old, new = (words[alike : alike + _COMPARED_WORDS] for words in (old, new))
+    stretch = slice(alike, alike + _COMPARED_WORDS)
+    old, new = old[stretch], new[stretch]
+    edits = SequenceMatcher(None, old_keys[stretch], new_keys[stretch]).get_opcodes()
     changes = [
         f"{_quote(old[old_start:old_stop])} → {_quote(new[new_start:new_stop])}"
-        for kind, old_start, old_stop, new_start, new_stop in SequenceMatcher(
-            None, old, new
-        ).get_opcodes()
+        for kind, old_start, old_stop, new_start, new_stop in edits
         if kind != "equal"
     ]
     more = [_GAP] if len(changes) > _CHANGES else []
-    return "; ".join(changes[:_CHANGES] + more) or "spacing"
+    return "; ".join(changes[:_CHANGES] + more) or "only case, punctuation, spacing or links"
 
 
 def _quote(words: list[str]) -> str:

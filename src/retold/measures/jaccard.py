@@ -11,8 +11,9 @@ from retold.runtime.arrays import Floats, Hashes, Ids, Ints, Rows, offsets_of
 from retold.runtime.jit import inline, kernel
 from retold.runtime.prefetch import prefetch
 
-# Tables are this sparse so that a look-up seldom meets a second slot.
+# Tables are this sparse, while they fit the cache, so that a look-up seldom meets a second slot.
 _SLOTS_PER_SHINGLE = 8
+_CACHED_SLOTS = 1 << 17
 
 
 class Jaccard(SparseMeasure):
@@ -43,7 +44,7 @@ class Jaccard(SparseMeasure):
 @inline
 def _slots(shingles: int) -> int:
     slots = 64
-    while slots < _SLOTS_PER_SHINGLE * shingles:
+    while slots < max(min(_SLOTS_PER_SHINGLE * shingles, _CACHED_SLOTS), 2 * shingles):
         slots *= 2
     return slots
 
