@@ -91,6 +91,11 @@ def test_short_passages_in_any_script(passage, mode):
     ) == [(passage, passage)]
 
 
+@MODES
+def test_a_passage_does_not_start_inside_a_possessive(mode):
+    assert wordings(embed(f"Ann's {BRIDGE}", f"Bob’s {BRIDGE}"), **mode) == [(BRIDGE, BRIDGE)]
+
+
 def test_a_few_thai_characters_are_no_passage():
     assert wordings(embed("สะพานท่าเรือจะยัง", "สะพานท่าเรือจะยัง")) == []
 

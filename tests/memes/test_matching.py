@@ -47,7 +47,7 @@ def test_seeds_match_a_naive_twin(texts, size, partners, lenders, chance):
         sum(sizes[:a]) * sum(sizes) + sum(sizes[:b]) * sizes[a] + i * sizes[b] + j
         for a, b, i, j in naive_seeds(ranked, size, series[rows], partners, lenders)
     ]
-    assert np.concatenate(list(find_seeds(index))).tolist() == expected
+    assert [seed for batch in find_seeds(index) for seed in batch] == expected
 
 
 @given(CORPORA)

@@ -6,6 +6,7 @@ import polars as pl
 from retold.api.others import read_other
 from retold.memes.listing import Listing
 from retold.memes.matching import MIN_WORDS, SHINGLE
+from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Ids
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.progress import note, warn
@@ -83,12 +84,12 @@ def passages(
         "score",
         pl.col("words").cast(pl.Int64),
     )
-    return result.with_columns(_quote(texts, links, side) for side in "ab" if with_text)
+    return result.with_columns(_wording(texts, links, side) for side in "ab" if with_text)
 
 
-def _quote(texts: pl.Series, links: pl.DataFrame, side: str) -> pl.Expr:
-    start, end = links[f"{side}_start"], links[f"{side}_end"]
-    return pl.lit(texts.gather(links[side])).str.slice(start, end - start).alias(f"{side}_text")
+def _wording(texts: pl.Series, links: pl.DataFrame, side: str) -> pl.Series:
+    spans = links.select(row=side, start=f"{side}_start", end=f"{side}_end")
+    return cut_spans(texts, spans).alias(f"{side}_text")
 
 
 def _series(

@@ -10,7 +10,7 @@ import numpy as np
 from retold.runtime.arrays import Array, Ids, Ints
 from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
-from retold.text.words import WORD, weight
+from retold.text.scanner import WORD, is_possessive, weight
 
 # The columns of a table of spans. Ranges count words from each document's start.
 A, B, A_FIRST, A_STOP, B_FIRST, B_STOP, MATCHED = range(7)
@@ -144,6 +144,13 @@ def align_pair(
         a_on, b_on, ahead = _extend(hashes, lengths, a + i, b + j, a_size - i, b_size - j, 1, 0)
         room = min(i, i - covered + _OVERLAP)
         a_back, b_back, behind = _extend(hashes, lengths, a + i - 1, b + j - 1, room, j, -1, ahead)
+        if (
+            a_back < i
+            and b_back < j
+            and a_back + a_on > 1
+            and is_possessive(hashes[a + i - a_back])
+        ):
+            a_back, b_back, behind = a_back - 1, b_back - 1, behind - WORD
         covered = i + a_on
         while count > first and spans[count - 1, A_FIRST] >= i - a_back:
             count -= 1

@@ -12,14 +12,18 @@ from retold.memes.alignment import (
     B,
     align_pair,
 )
-from retold.memes.seeds import Index, Layout, find_seeds, pair_at
+from retold.memes.layout import Layout
+from retold.memes.seeds import Index, find_seeds, pair_at
 from retold.runtime.arrays import Array, Bools, Ids, Ints
+from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel
+from retold.runtime.prefetch import prefetch
 from retold.runtime.threads import run_tasks
 from retold.text.words import WORD, Words, row_blocks, weight
 
 SHINGLE = 5
 MIN_WORDS = 8
+_AHEAD = 4
 _BLOCK_SEEDS = 1 << 16
 _LINK_COLUMNS = (
     *("a", "a_start", "a_end", "b", "b_start", "b_end", "words"),
@@ -28,22 +32,39 @@ _LINK_COLUMNS = (
 
 
 @bare_kernel
-def _align_seeds(
-    seeds: Ints, layout: Layout, rows: Ids, words: Words, need: int, spans: Ids
+def _list_pairs(seeds: Ints, layout: Layout, pairs: Ints) -> int:
+    """Write each pair's ranks, the base of its seeds, and where they stop."""
+    count = high = 0
+    for at in range(seeds.size):
+        if seeds[at] >= high:
+            a, b, base, high = pair_at(layout, seeds[at])
+            pairs[0, count], pairs[1, count], pairs[2, count] = a, b, base
+            count += 1
+        pairs[3, count - 1] = at + 1
+    return count
+
+
+@bare_kernel
+def _align_pairs(
+    seeds: Ints, pairs: Ints, total: int, rows: Ids, words: Words, need: int, spans: Ids
 ) -> int:
-    offsets, signposts = layout
     bounds, hashes, _, lengths, _ = words
-    count = start = 0
-    while start < seeds.size:
-        a, b, low, high = pair_at(offsets, signposts, seeds[start])
-        stop = start + 1
-        while stop < seeds.size and seeds[stop] < high:
-            stop += 1
-        a, b = rows[a], rows[b]
+    for pair in range(total):
+        pairs[0, pair], pairs[1, pair] = rows[pairs[0, pair]], rows[pairs[1, pair]]
+    count = start = signed(0)
+    for pair in range(total):
+        if pair + 2 * _AHEAD < total:  # Most pairs take less time to align than to fetch.
+            prefetch(bounds, pairs[1, pair + 2 * _AHEAD])
+            b, seed = pairs[1, pair + _AHEAD], seeds[pairs[3, pair + _AHEAD - 1]]
+            word = bounds[b] + (seed - pairs[2, pair + _AHEAD]) % (bounds[b + 1] - bounds[b])
+            prefetch(hashes, word - 5)
+            prefetch(hashes, word + 10)
+            prefetch(lengths, word)
+        a, b, base, stop = pairs[0, pair], pairs[1, pair], pairs[2, pair], pairs[3, pair]
         a_words, b_words = (bounds[a], bounds[a + 1]), (bounds[b], bounds[b + 1])
         first = count
         count = align_pair(
-            hashes, lengths, a_words, b_words, seeds[start:stop], low, need, spans, first
+            hashes, lengths, a_words, b_words, seeds[start:stop], base, need, spans, first
         )
         for span in range(first, count):
             spans[span, A], spans[span, B] = a, b
@@ -90,7 +111,9 @@ def link_passages(
 
     def align(seeds: Ints) -> pl.DataFrame:
         spans = np.empty((seeds.size, SPAN_COLUMNS), np.int32)
-        count = _align_seeds(seeds, layout, rows, words, min_words * WORD, spans)
+        pairs = np.empty((4, seeds.size), np.int64)
+        total = _list_pairs(seeds, layout, pairs)
+        count = _align_pairs(seeds, pairs, total, rows, words, min_words * WORD, spans)
         return describe_spans(spans[:count], words)
 
     links, batches = [align(np.empty(0, np.int64))], 0

@@ -8,43 +8,25 @@ With `total` words in all, and documents that start at word `offset` and hold `s
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from retold.memes.layout import Layout, document_at, document_near, lay_out
 from retold.memes.postings import PLACE_BITS, PLACE_MASK, sort_in_place
 from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
 from retold.runtime.integers import signed
-from retold.runtime.jit import inline, kernel
+from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.joining import join_columns
+from retold.runtime.prefetch import prefetch
 from retold.runtime.threads import run_tasks
+from retold.runtime.waves import stream_tasks
 
-_SIGNPOST_BITS = 5
 _BLOCK_ENTRIES = 1 << 17
 _SEEDS_AT_ONCE = 1 << 25
-
-
-class Layout(NamedTuple):
-    """Where documents start among all words, and the document that holds every 32nd word."""
-
-    offsets: Ints
-    signposts: Ids
-
-
-def lay_out(offsets: Ints) -> Layout:
-    posts_before = -(-offsets >> _SIGNPOST_BITS)
-    return Layout(
-        offsets, np.arange(offsets.size - 1, dtype=np.int32).repeat(np.diff(posts_before))
-    )
-
-
-@inline
-def document_at(offsets: Ints, signposts: Ids, place: int) -> int:
-    document = signed(signposts[np.uint64(place >> _SIGNPOST_BITS)])
-    while offsets[np.uint64(document + 1)] <= place:
-        document += 1
-    return document
+_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -77,7 +59,16 @@ class Index:
         return lay_out(offsets_of(np.diff(self.offsets)[self.rows]))
 
 
-@kernel
+class _Rule(NamedTuple):
+    """An index's rule by rank, for some targets."""
+
+    series: Ids
+    targets: Bools
+    lenders: int
+    partners: int
+
+
+@bare_kernel
 def _keep_repeated(entries: Hashes, out: Hashes) -> int:
     kept = 0
     follows = False
@@ -90,35 +81,35 @@ def _keep_repeated(entries: Hashes, out: Hashes) -> int:
     return kept + follows
 
 
-@kernel
-def _shift_places(entries: Hashes, layout: Layout, shifts: Ints) -> None:
-    offsets, signposts = layout
+@bare_kernel
+def _locate(entries: Hashes, layout: Layout, documents: Ids) -> None:
+    """Find each entry's document, in passes whose cache misses overlap."""
     for at in range(entries.size):
-        place = signed(entries[at] & PLACE_MASK)
-        entries[at] += np.uint64(shifts[document_at(offsets, signposts, place)])
+        documents[at] = document_near(layout, signed(entries[at] & PLACE_MASK))
+    for at in range(entries.size):
+        prefetch(layout.offsets, documents[min(at + _AHEAD, entries.size - 1)] + 1)
+        documents[at] = document_at(layout, signed(entries[at] & PLACE_MASK))
 
 
-@kernel
-def _pair(
-    entries: Hashes,
-    layout: Layout,
-    series: Ids,
-    targets: Bools,
-    lenders: int,
-    partners: int,
-    out: Ints,
-) -> int:
-    """Write the seeds of the targets, as many as fit. Give how many there are."""
-    offsets, signposts = layout
+@bare_kernel
+def _pair(entries: Hashes, documents: Ids, offsets: Ints, rule: _Rule, held: Ids, out: Ints) -> int:
+    """Write the seeds of the targets, as many as fit. Give how many there are.
+
+    `held` lists one shingle's holders so far: document, place, and where its run of one series
+    began.
+    """
+    series, targets, lenders, partners = rule
     total = offsets[-1]
-    # One shingle's holders so far: document, place, and where its run of one series began.
-    held = np.empty((entries.size, 3), np.int32)
     count = size = second_series = 0
     for at in range(entries.size):
+        coming = documents[min(at + _AHEAD, entries.size - 1)]
+        prefetch(offsets, coming)
+        prefetch(series, coming)
+        prefetch(targets, coming)
         if at and entries[at] >> PLACE_BITS != entries[at - 1] >> PLACE_BITS:
             size = 0
         place = signed(entries[at] & PLACE_MASK)
-        a = document_at(offsets, signposts, place)
+        a = documents[at]
         own = series[a]
         if a < lenders and (size == 0 or held[size - 1, 0] != a):
             continues = size > 0 and series[held[size - 1, 0]] == own
@@ -162,54 +153,54 @@ def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
     cuts = np.searchsorted(entries, entries[::_BLOCK_ENTRIES] & ~PLACE_MASK)
     blocks = [entries[start:stop] for start, stop in pairwise(sorted({*cuts, entries.size}))]
 
-    def seeds_of(block: Hashes, chosen: Bools, room: int | None = None) -> tuple[int, Ints]:
+    def seeds_of(block: Hashes, chosen: Bools) -> tuple[Ints]:
         repeated = np.empty(block.size, np.uint64)
         repeated = repeated[: _keep_repeated(block, repeated)]
+        documents = np.empty(repeated.size, np.int32)
         if by_row is not None:
-            _shift_places(repeated, by_row, shifts)
+            _locate(repeated, by_row, documents)
+            repeated += shifts[documents].view(np.uint64)
             repeated.sort()
-        out = np.empty(2 * repeated.size if room is None else room, np.int64)
-        return _pair(repeated, layout, series, chosen, lenders, index.partners, out), out
+        _locate(repeated, layout, documents)
+        rule = _Rule(series, chosen, lenders, index.partners)
+        held, out = np.empty((repeated.size, 3), np.int32), np.empty(2 * repeated.size, np.int64)
+        while (count := _pair(repeated, documents, layout.offsets, rule, held, out)) > out.size:
+            out = np.empty(count, np.int64)
+        return (out[:count],)
 
-    def batch(chosen: Bools) -> Ints:
-        def collect(block: Hashes) -> Ints:
-            count, out = seeds_of(block, chosen)
-            return out[:count].copy() if count <= out.size else seeds_of(block, chosen, count)[1]
-
-        seeds = np.concatenate(
-            [np.empty(0, np.int64), *run_tasks(collect, blocks, "Pairing shingles")]
-        )
+    # Hashes are random, so a few blocks tell how many seeds all of them hold. A batch grows with
+    # the corpus, because each one reads all the postings.
+    batches, room = 1, max(_SEEDS_AT_ONCE, entries.size // 2)
+    if entries.size * (index.partners + 1) > room:
+        sample = blocks[::32]
+        found = sum(run_tasks(lambda block: seeds_of(block, wanted)[0].size, sample))
+        batches += found * len(blocks) // len(sample) // room
+    for turn in range(batches if blocks else 0):
+        work = partial(seeds_of, chosen=wanted & (ranks % batches == turn))
+        [seeds] = join_columns(stream_tasks(work, blocks, "Pairing shingles"), len(blocks))
         sort_in_place(seeds)
-        return seeds
-
-    # Hashes are random, so a few blocks tell how many seeds all of them hold.
-    batches = 1
-    if entries.size * (index.partners + 1) > _SEEDS_AT_ONCE:
-        sample = blocks[::16]
-        found = sum(run_tasks(lambda block: seeds_of(block, wanted, 0)[0], sample))
-        batches += found * len(blocks) // len(sample) // _SEEDS_AT_ONCE
-    for turn in range(batches):
-        yield batch(wanted & (ranks % batches == turn))
+        yield seeds
+        del seeds
 
 
 @inline
-def pair_at(offsets: Ints, signposts: Ids, seed: int) -> tuple[int, int, int, int]:
+def pair_at(layout: Layout, seed: int) -> tuple[int, int, int, int]:
     """Give a seed's two documents, and the range of numbers that all their seeds lie in."""
+    offsets = layout.offsets
     total = offsets[-1]
-    a = document_at(offsets, signposts, seed // total)
+    a = document_at(layout, seed // total)
     a_size = offsets[a + 1] - offsets[a]
     base = offsets[a] * total
-    b = document_at(offsets, signposts, (seed - base) // a_size)
+    b = document_at(layout, (seed - base) // a_size)
     return a, b, base + offsets[b] * a_size, base + offsets[b + 1] * a_size
 
 
-@kernel
+@bare_kernel
 def _mark_pairs(seeds: Ints, layout: Layout, chosen: Bools, later: Bools, earlier: Bools) -> None:
-    offsets, signposts = layout
     high = 0
     for seed in seeds:
         if seed >= high:
-            a, b, _, high = pair_at(offsets, signposts, seed)
+            a, b, _, high = pair_at(layout, seed)
             if chosen[b]:
                 later[a] = earlier[b] = True
 

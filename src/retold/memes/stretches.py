@@ -24,7 +24,7 @@ _REACH = 30
 # A large bag of words matches anything, so a long stretch is found in pieces and joined.
 _LONGEST_PIECE = 400
 _STRETCH_GAIN = 30.0
-_EDGE_GAIN = 1.0
+_EDGE_GAIN = 4.0  # More than any one word gains.
 _SUMMARY_GAIN = 25.0
 _SUMMARY_NEW_GAIN = 6.0
 _SUMMARY_ALLOWANCE = 0.45

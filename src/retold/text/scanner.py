@@ -41,6 +41,7 @@ from retold.text.markup import (
 WORD = LETTER - MARK
 LONGEST_WORD = 0xFFFF
 _SOFT_HYPHEN = 0xAD
+_LETTER_S = ord("s")
 _STRIDE = 32
 _SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -66,6 +67,17 @@ def weight(word_hash: Any) -> int:
 @inline
 def _absorb(state: np.uint64, code: Any) -> np.uint64:
     return (((state << np.uint64(23)) | (state >> np.uint64(41))) ^ np.uint64(code)) * _MULTIPLIER
+
+
+@inline
+def _finish(state: np.uint64, kind: int) -> np.uint64:
+    return mix(state) << np.uint64(2) | np.uint64(kind - THAI)
+
+
+@inline
+def is_possessive(word_hash: Any) -> bool:
+    """Whether this is the word "s", which an apostrophe has cut from the word before."""
+    return bool(word_hash == np.uint32(_finish(_absorb(_SEED, _LETTER_S), LETTER)))
 
 
 @inline
@@ -173,7 +185,7 @@ def _read_word(
 @inline
 def _put(out: Scan, word: int, state: np.uint64, kind: int, start: int, length: int) -> None:
     slot = np.uint64(word)
-    out.hashes[slot] = mix(state) << np.uint64(2) | np.uint64(kind - THAI)
+    out.hashes[slot] = _finish(state, kind)
     out.starts[slot] = start
     out.lengths[slot] = min(length, LONGEST_WORD)
 

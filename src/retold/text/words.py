@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from retold.runtime.arrays import Array, Hashes, Ints, Rows, offsets_of
+from retold.runtime.joining import join_columns
 from retold.runtime.waves import stream_tasks
 from retold.text.scanner import WORD as WORD
 from retold.text.scanner import Scan, scan
@@ -50,21 +51,7 @@ def _scan_all(
         [slice(*block) for block in blocks],
         "Reading words",
     )
-    # Room that is never written costs no memory, so guess high and never hold the result twice.
-    first = next(scanned)
-    columns = [
-        np.empty(min(part.size, _BLOCK_BYTES) * (2 * len(blocks) - 1), part.dtype) for part in first
-    ]
-    used = [0] * len(first)
-    for parts in chain([first], scanned):
-        for at, (column, part) in enumerate(zip(columns, parts, strict=True)):
-            start, used[at] = used[at], used[at] + part.size
-            if used[at] > column.size:
-                column.resize(used[at] + used[at] // 16, refcheck=False)
-            column[start : used[at]] = part
-    for column, size in zip(columns, used, strict=True):
-        column.resize(size, refcheck=False)
-    return columns
+    return join_columns(scanned, len(blocks))
 
 
 def split_words(texts: pl.Series, *, stem: int = 0) -> Words:
