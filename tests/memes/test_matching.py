@@ -142,3 +142,11 @@ def test_sorting_in_pieces_sorts():
 def test_too_many_words_are_refused():
     with pytest.raises(InputError, match="2,147,483,648 words"):
         build_postings(read(["ab"]), 5, first_word=2**31 - 1)
+
+
+def test_postings_never_change():
+    """Studies store them."""
+    assert build_postings(read(["abc", "d"]), 3, first_word=7).tolist() == [
+        3263642478820982794,
+        9555526588276146183,
+    ]
