@@ -1,6 +1,5 @@
 """Cut texts into sentences, by reading what stands between their words."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.threads import run_tasks
 from retold.text.characters import code_points
 from retold.text.scanner import WORD, weight
-from retold.text.words import Words
+from retold.text.words import Words, row_blocks
 
 # Text without punctuation is cut into pieces of this many words.
 LONGEST_SENTENCE = 100
@@ -162,8 +161,7 @@ def split_sentences(texts: pl.Series, words: Words) -> Sentences:
         bounds, codes = code_points(texts[slice(*block)].fill_null(""))
         _mark_starts(codes, bounds, words, block[0], _KINDS, starts_here)
 
-    cuts = np.searchsorted(words.offsets, np.arange(0, words.hashes.size, _BLOCK_WORDS))
-    run_tasks(mark, list(pairwise(sorted({*cuts.tolist(), len(texts)}))))
+    run_tasks(mark, row_blocks(words.offsets, _BLOCK_WORDS))
     offsets = np.flatnonzero(starts_here)
     counts = np.diff(np.searchsorted(offsets, words.offsets))
     return Sentences(offsets, np.repeat(np.arange(len(texts), dtype=np.int32), counts))

@@ -5,7 +5,6 @@ word's shape, and `rarity.weigh` replaces it with a weight. Studies store terms,
 a change of the study format.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks
 from retold.text.scanner import WORD, weight
 from retold.text.sentences import sentence_spans, split_sentences
-from retold.text.words import Words, split_words
+from retold.text.words import Words, row_blocks, split_words
 
 STEM_LETTERS = 5
 # A shape up to this is a word's length. Above it, the excess is an unspaced character's weight.
@@ -84,9 +83,8 @@ def _read_block(texts: pl.Series, first_row: int) -> Block:
 def read_blocks(texts: pl.Series, first_row: int) -> list[Block]:
     """Read a block at a time, so that the words of a large corpus are never all held."""
     ends = offsets_of(texts.str.len_bytes().fill_null(0).to_numpy())
-    cuts = np.searchsorted(ends, np.arange(_BLOCK_BYTES, ends[-1], _BLOCK_BYTES))
     return run_tasks(
         lambda rows: _read_block(texts[rows[0] : rows[1]], first_row + rows[0]),
-        list(pairwise([0, *sorted({*cuts.tolist(), len(texts)})])),
+        row_blocks(ends, _BLOCK_BYTES) or [(0, len(texts))],
         "Reading sentences",
     )
