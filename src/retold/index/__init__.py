@@ -1,0 +1,1 @@
+"""The search index, its query language, and ranking."""

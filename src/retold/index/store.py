@@ -1,0 +1,64 @@
+"""Keep indexes in a folder, as a cache that may be stale, damaged or read-only."""
+
+import hashlib
+import shutil
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import tantivy
+
+from retold.index.build import Contents, Opened, read_index, write_index
+from retold.runtime.progress import note
+from retold.runtime.staging import staged
+
+# Raise this with any change to what an index holds. Older ones are then built again.
+_VERSION = 1
+# tantivy reports every failure, of the disk too, as a ValueError.
+_FAILURES = (OSError, ValueError, TypeError)
+
+
+def _name(kind: str, state: str) -> str:
+    makers = f"{_VERSION} {tantivy.__version__} {unicodedata.unidata_version}"
+    return f"{kind}-{hashlib.sha256(f'{makers} {state}'.encode()).hexdigest()[:16]}"
+
+
+def _read_anywhere(folder: Path) -> Opened:
+    """tantivy writes a lock file even to read, so it is shown the files in a temporary folder."""
+    with TemporaryDirectory() as mirror:
+        for file in folder.iterdir():
+            if file.suffix != ".lock":
+                (Path(mirror) / file.name).symlink_to(file)
+        return read_index(Path(mirror))
+
+
+def _build_in_place(target: Path, kind: str, contents: Callable[[], Contents]) -> Opened:
+    from filelock import FileLock
+
+    target.parent.mkdir(exist_ok=True)
+    with FileLock(target.with_name(f"{kind}.lock")):
+        with suppress(*_FAILURES):  # Another process may have built it meanwhile.
+            return _read_anywhere(target)
+        for stale in target.parent.glob(f"*{kind}-*"):
+            shutil.rmtree(stale, ignore_errors=True)
+        with staged(target) as draft:
+            write_index(contents(), draft)
+        return _read_anywhere(target)
+
+
+def open_or_build(
+    folder: Path, kind: str, state: str, contents: Callable[[], Contents], keep: Callable[[], bool]
+) -> Opened:
+    """Open the index of this kind and state. A new one replaces the last, if `keep` says so."""
+    target = folder / _name(kind, state)
+    with suppress(*_FAILURES):
+        return _read_anywhere(target)
+    if keep():
+        with suppress(*_FAILURES):
+            return _build_in_place(target, kind, contents)
+        note(f"Cannot write {folder}, so the search index is built anew for each run.")
+    with TemporaryDirectory() as scratch, staged(Path(scratch) / kind) as draft:
+        write_index(contents(), draft)
+        return read_index(draft)
