@@ -7,17 +7,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Contender, Trial
+from benchmarks.strings import distinct_texts, sample
 
 K = 10
 JUDGED_ROWS = 2000
 PEER_ROWS = 10_000
-
-
-def distinct_texts(path: Path) -> pl.Series:
-    from retold.knn.copies import collapse
-    from retold.tables.documents import read_documents
-
-    return collapse(read_documents(path).texts).distinct
 
 
 def vectorize(texts: pl.Series):
@@ -28,10 +22,6 @@ def vectorize(texts: pl.Series):
         return [text[at : at + 3] for at in range(max(len(text) - 2, 1))]
 
     return TfidfVectorizer(analyzer=grams, dtype=np.float32).fit_transform(texts.to_list())
-
-
-def sample(texts: pl.Series, size: int) -> np.ndarray:
-    return np.random.default_rng(1).choice(len(texts), min(size, len(texts)), replace=False)
 
 
 def ours(path: Path, method: str, threads: int) -> Trial:

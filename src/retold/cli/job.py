@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NoReturn
 
 import typer
@@ -35,7 +35,10 @@ def run_job(work: Callable[[], None], threads: int | None = None) -> None:
     # Only the main thread hears Ctrl-C, and not while it is inside a kernel or the compiler.
     worker = ThreadPoolExecutor(1)
     try:
-        worker.submit(run).result()
+        job = worker.submit(run)
+        while not wait([job], timeout=0.1).done:  # Polars' signal handler restarts an endless wait.
+            pass
+        job.result()
     except KeyboardInterrupt:
         terminal.close()
         terminal.note("Interrupted.")

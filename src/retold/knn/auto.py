@@ -5,24 +5,23 @@ and then whether the graph is good enough. Recall only rises with effort, so sto
 effort whose interval clears the target keeps the interval's confidence.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
-import polars as pl
 
 from retold.knn.descent import descend
 from retold.knn.exact import exact, exact_answers, finish_exactly, guess
 from retold.knn.graph import Graph
+from retold.knn.plan import cheapest_plan
 from retold.knn.postings import nearest_by_postings
 from retold.knn.ranges import as_ids, offer_first_targets, offer_sorted_windows
 from retold.knn.recall import EXACT, Answers, Recall, sample_rows
-from retold.knn.search import Edges, Search
-from retold.knn.sieve import Sieve
+from retold.knn.search import Search
+from retold.knn.sieve import Sieve, offer_same_initial
 from retold.measures.sparse import SparseMeasure
 from retold.measures.strings import StringMeasure
-from retold.runtime.arrays import Array, Ids
+from retold.runtime.arrays import Ids
 
 # With fewer pairs than this for each query, an approximation saves nothing.
 _FEW_PAIRS_FOR_A_QUERY = 2000
@@ -33,58 +32,31 @@ _SHARES = 8
 type Steps = Iterator[Answers]
 
 
-def _depth_needed(
-    sieve: Sieve, graph: Graph, answers: Answers, target: float, deepest: float
-) -> int | None:
-    """How many candidates a row needs on top of what the graph holds, if deepest are enough."""
-
-    def right(edges: Edges, ranks: Array) -> pl.DataFrame:
-        rows = np.searchsorted(answers.rows, edges.a)
-        found = pl.DataFrame({"row": rows, "b": edges.b, "rank": ranks.astype(np.int64)})
-        return found.filter((edges.scores >= answers.worst[rows]) & (edges.a != edges.b))
-
-    def ranked(edges: Edges, levels: Array) -> pl.DataFrame:
-        found = pl.DataFrame({"a": edges.a, "level": levels})
-        ranks = found.select(pl.col("level").rank("ordinal", descending=True).over("a"))
-        return right(edges, ranks.to_series().to_numpy())
-
-    def clears(depth: int) -> bool:
-        found = np.bincount(firsts.filter(pl.col("rank") <= depth)["row"], None, len(answers.rows))
-        return answers.recall(np.minimum(found, answers.wanted)).low >= target
-
-    held = graph.edges(answers.rows)
-    parts = [right(held, np.zeros_like(held.a))]
-    tried = 0
-    while True:
-        firsts = pl.concat(parts).group_by("row", "b").agg(pl.col("rank").min())
-        if clears(tried):
-            return bisect_left(range(tried), True, key=clears)
-        if tried >= deepest:
-            return None
-        tried = int(min(max(3 * tried, 64 * graph.k), deepest + 1))
-        parts[1:] = sieve.score(answers.rows, tried, ranked)
-
-
 def _sift(search: Search, measure: StringMeasure, graph: Graph, rows: Ids, target: float) -> Steps:
     sieve, queries = Sieve(search, measure), as_ids(search.queries)
     guesses = Graph(search, graph.k, graph.min_score)
     guess(sieve, guesses, rows)
-    answers, work = exact_answers(search, guesses, rows)
+    answers, exact_work = exact_answers(search, guesses, rows)
     del guesses
     # A mutual search meets each pair once, but must keep it for the lower of two floors.
-    deepest = min(sieve.depth_for(work * (0.8 if search.mutual else 1)), len(search.targets))
-    depth = None
-    if deepest > 0 and answers.can_show(target):
+    exact_work *= 0.8 if search.mutual else 1
+    plan = None
+    if sieve.cost(0) < exact_work and answers.can_show(target):
         offer_sorted_windows(search, graph)
-        depth = _depth_needed(sieve, graph, answers, target, deepest)
-    if depth is None:
+        plan = cheapest_plan(sieve, graph, answers, target, exact_work)
+    # When ranking all targets is most of the work, settle first the rows that need only a few.
+    ranking_dominates = plan and plan.rows.size and sieve.cost(0) > 0.6 * sieve.cost(plan.depth)
+    if plan and ranking_dominates and measure.favours_prefix:
+        offer_same_initial(search, measure, graph, plan.depth)
+        plan = cheapest_plan(sieve, graph, answers, target, exact_work)
+    if plan is None:
         guess(sieve, graph, queries)
         return
-    if depth > 0:
-        sieve.offer(graph, queries, depth)
+    sieve.offer(graph, *plan)
     yield answers
     # What is missing by now is little, so go deeper for a share of the rows at a time.
-    while (depth := max(2 * depth, 4 * graph.k)) <= deepest:
+    depth = plan.depth
+    while sieve.cost(depth := max(2 * depth, 4 * graph.k)) < exact_work:
         for share in range(_SHARES):
             sieve.offer(graph, queries[share::_SHARES], depth)
             yield answers
@@ -120,7 +92,7 @@ def _descend(search: Search, graph: Graph, rows: Ids, target: float) -> Steps:
 def auto(search: Search, graph: Graph, target: float) -> Recall:
     queries = len(search.queries)
     # About a tenth of the work. A smaller sample has a wider margin, and clearing it is work too.
-    size = int(np.clip(queries // 128, 300, 2000))
+    size = int(np.clip(queries // 160, 300, 1200))
     if search.pairs <= max(_FEW_PAIRS_FOR_A_QUERY * queries, 2 * size * len(search.targets)):
         exact(search, graph)
         return EXACT

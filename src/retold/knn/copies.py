@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from retold.knn.graph import EMPTY, Best, insert, new_best
-from retold.knn.search import Edges
+from retold.knn.search import Edges, join_edges
 from retold.runtime.arrays import Floats, Ids, Ints, Rows, offsets_of
 from retold.runtime.jit import bare_kernel
 
@@ -56,8 +56,7 @@ def _offer_members(best: Best, a: Ids, b: Ids, scores: Floats, members: Rows) ->
 
 def with_self(edges: Edges, texts: int) -> Edges:
     own = np.arange(texts, dtype=np.int32)
-    loops = Edges(own, own, np.ones(texts))
-    return Edges(*map(np.concatenate, zip(loops, edges, strict=True)))
+    return join_edges([Edges(own, own, np.ones(texts)), edges])
 
 
 def expand_nearest(edges: Edges, queries: Copies, targets: Copies | None, k: int) -> Edges:

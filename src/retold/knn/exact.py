@@ -13,12 +13,11 @@ from retold.measures.sparse import SparseMeasure
 from retold.measures.strings import StringMeasure
 from retold.runtime.arrays import Ids
 
-# Good guesses raise the floors, so that the screen drops most pairs from the start.
-_GUESSES_FOR_A_NEIGHBOR = 16
-
 
 def guess(sieve: Sieve, graph: Graph, rows: Ids) -> None:
-    sieve.score(rows, _GUESSES_FOR_A_NEIGHBOR * (graph.k + 1), lambda e, _: graph.offer_one_way(e))
+    """Raise the floors, so that the screen drops most pairs. Worth more the more pairs there are."""
+    depth = (graph.k + 1) * min(max(sieve.size // 2000, 3), 24)
+    sieve.score(rows, depth, lambda edges, _: graph.offer_one_way(edges))
 
 
 def finish_exactly(search: Search, graph: Graph, rows: Ids | None = None) -> int:

@@ -34,9 +34,9 @@ def _cut(text: Array, block: int, letters: int, out: Bytes) -> int:
     total = weighted = shifted = pieces = 0
     piece = _FNV_START
     for at in range(text.size):
-        code = np.int64(text[at])
+        code = int(text[at])
         weighted += _WINDOW * code - total
-        total += code - (np.int64(text[at - _WINDOW]) if at >= _WINDOW else 0)
+        total += code - (int(text[at - _WINDOW]) if at >= _WINDOW else 0)
         shifted = (shifted << 5 ^ code) & _LOW_32
         piece = (piece ^ code) * _FNV_PRIME & _LOW_32
         ends = (total + weighted + shifted) % block == block - 1 and pieces < out.size - 1

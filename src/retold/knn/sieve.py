@@ -11,17 +11,22 @@ from retold.knn.sifting import Targets, sift
 from retold.measures.planes import TILE, fill_planes, new_planes
 from retold.measures.strings import StringMeasure
 from retold.runtime.arrays import Array, Ids
+from retold.runtime.progress import stage
 from retold.runtime.threads import run_blocks
 
 _COMMON = 0.97
+_FEWEST_WITH_AN_INITIAL = 100
 
 
 class Sieve:
-    def __init__(self, search: Search, measure: StringMeasure) -> None:
+    def __init__(self, search: Search, measure: StringMeasure, targets: Ids | None = None) -> None:
+        """Look among these targets, or all."""
+        targets = as_ids(search.targets) if targets is None else targets
         self._search, self._measure = search, measure
         # Shuffled within each length, so that a tile is a fair sample of it.
-        shuffled = np.random.default_rng(search.seed).permutation(as_ids(search.targets))
+        shuffled = np.random.default_rng(search.seed).permutation(targets)
         self._order = order = measure.by_length(shuffled)
+        self.size = len(order)
         planes, by_shorter, self._handicap = measure.likeness
         count = -(-len(order) // TILE)
         tiles = new_planes(planes * count).reshape(count, -1)
@@ -36,13 +41,13 @@ class Sieve:
         lengths = measure.lengths[order].astype(np.int32)
         self._targets = Targets(tiles, lengths, holders >= _COMMON * len(order), float(by_shorter))
 
-    def depth_for(self, work: float) -> float:
-        """How deep a query can go for this much work, in scores of one pair."""
-        return (work - 2 * len(self._targets.planes)) / 1.5
+    def cost(self, depth: int) -> float:
+        """The work for one query, in scores of one pair."""
+        return 1.5 * len(self._targets.planes) + 1.3 * depth
 
     def score[R](self, rows: Ids, depth: int, take: Callable[[Edges, Array], R]) -> list[R]:
         """Score about depth candidates for each row, and hand them to take with their levels."""
-        measure, depth = self._measure, min(depth, len(self._order))
+        measure, depth = self._measure, min(depth, self.size)
         rows = measure.by_length(rows)
 
         def score(start: int, stop: int) -> R:
@@ -61,3 +66,18 @@ class Sieve:
 
     def offer(self, graph: Graph, rows: Ids, depth: int) -> None:
         self.score(rows, depth, lambda edges, _: graph.offer(edges))
+
+
+def offer_same_initial(search: Search, measure: StringMeasure, graph: Graph, depth: int) -> None:
+    """Sift among the strings that begin alike, which is little work if many letters begin them."""
+    offsets, symbols, _ = measure.spelling
+    initials = symbols[offsets[:-1]]
+    sizes = np.bincount(initials[search.first_target :])
+    if sizes.max() > len(search.targets) // 2:
+        return
+    with stage("Same initial", len(search.targets)) as advance:
+        for initial in np.flatnonzero(sizes > _FEWEST_WITH_AN_INITIAL):
+            rows = np.flatnonzero(initials == initial).astype(np.int32)
+            sieve = Sieve(search, measure, rows[rows >= search.first_target])
+            sieve.offer(graph, rows[rows < len(search.queries)], depth)
+            advance(int(sizes[initial]))

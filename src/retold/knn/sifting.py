@@ -27,6 +27,7 @@ _LEVELS = 2048
 _LEVELS_IN_ONE = 384  # No estimate is as high as five.
 _SAMPLED_CANDIDATES = 32
 _FEWEST_SAMPLED_TILES = 12
+_SPARE = 1.2  # A cut from a sample is set lower, so that few lists end up short.
 
 
 class Targets(NamedTuple):
@@ -55,7 +56,6 @@ class Lists(NamedTuple):
 
 class _Scratch(NamedTuple):
     cuts: Ints  # Only a level above a query's cut can enter its list.
-    idle: Ints  # The tiles since each query last found a candidate.
     histogram: Ids
     digits: Bytes
     reached: Hashes
@@ -96,13 +96,6 @@ def _trim(lists: Lists, scratch: _Scratch, query: int, depth: int) -> None:
     lists.sizes[query], scratch.cuts[query] = kept, cut
 
 
-@bare_kernel
-def _trim_all(lists: Lists, scratch: _Scratch, depth: int) -> None:
-    for query in range(lists.sizes.size):
-        if lists.sizes[query] >= depth:
-            _trim(lists, scratch, query, depth)
-
-
 @inline
 def _levels_in_a_count(targets: Targets, length: int, position: int) -> np.float32:
     other = targets.lengths[np.uint64(position)]
@@ -141,30 +134,22 @@ def _sift_tile(
 
 @bare_kernel
 def _sift(
-    targets: Targets,
-    tiles: Ints,
-    patience: int,
-    queries: _Queries,
-    depth: int,
-    lists: Lists,
-    scratch: _Scratch,
+    targets: Targets, tiles: Ints, queries: _Queries, depth: int, lists: Lists, scratch: _Scratch
 ) -> None:
-    """Go through the tiles, each query until it has found nothing in patience of them."""
     tile_bytes = targets.planes.shape[1]
     share = min(tile_bytes // PLANE_BYTES // queries.lengths.size + 1, 32) * PLANE_BYTES
     for turn, tile in enumerate(tiles):
         # Queries read planes at random, so each fetches its share of the next tile in order.
         coming = tiles[min(turn + 1, tiles.size - 1)] * tile_bytes
         for query in range(queries.lengths.size):
-            if scratch.idle[query] < patience:
-                for at in range(0, share, PLANE_BYTES):
-                    prefetch(targets.planes, coming + at)
-                coming += share
-                before = lists.sizes[query]
-                _sift_tile(targets, tile, queries, query, lists, scratch)
-                scratch.idle[query] = 0 if lists.sizes[query] > before else scratch.idle[query] + 1
-                if lists.sizes[query] >= 2 * depth:
-                    _trim(lists, scratch, query, depth)
+            for at in range(query * share, (query + 1) * share, PLANE_BYTES):
+                prefetch(targets.planes, coming + at)
+            _sift_tile(targets, tile, queries, query, lists, scratch)
+            if lists.sizes[query] >= 2 * depth:
+                _trim(lists, scratch, query, depth)
+    for query in range(queries.lengths.size):
+        if lists.sizes[query] >= depth:
+            _trim(lists, scratch, query, depth)
 
 
 def sift(targets: Targets, features: Rows, lengths: Ints, assumed: Ints, depth: int) -> Lists:
@@ -176,29 +161,19 @@ def sift(targets: Targets, features: Rows, lengths: Ints, assumed: Ints, depth: 
     lists = Lists(np.empty(room, np.int32), np.empty(room, np.uint16), np.zeros(count, np.int64))
     scratch = _Scratch(
         np.full(count, -1),
-        np.zeros(count, np.int64),
         np.zeros(_LEVELS, np.int32),
         new_planes(DIGITS),
         np.zeros(WORDS, np.uint64),
     )
-
-    def visit(order: Ints, patience: int, keep: int) -> None:
-        scratch.idle[:] = 0
-        _sift(targets, np.ascontiguousarray(order), patience, queries, keep, lists, scratch)
-
+    # Starting at the queries' own length raises the cut early.
     home = int(targets.lengths.searchsorted(np.int32(lengths[count // 2]))) // TILE
+    tiles = np.concatenate([tiles[home:], tiles[:home][::-1]])
     # A sample of the tiles tells how high the cut will end, which spares most of the trimming.
-    stride = max(min(depth // _SAMPLED_CANDIDATES, len(tiles) // _FEWEST_SAMPLED_TILES), 1)
+    stride = min(depth // _SAMPLED_CANDIDATES, len(tiles) // _FEWEST_SAMPLED_TILES)
     if stride > 1:
         sampled = (tiles - home) % stride == stride // 2
-        keep = int(depth * SLACK[0] / stride)
-        visit(tiles[sampled][np.argsort(abs(tiles[sampled] - home))], len(tiles), keep)
-        _trim_all(lists, scratch, keep)
+        _sift(targets, tiles[sampled], queries, int(_SPARE * depth / stride), lists, scratch)
         scratch.cuts[:] = np.maximum(scratch.cuts - 1, -1)
         tiles = tiles[~sampled]
-    patience = 4 + len(tiles) // SLACK[1]
-    visit(tiles[tiles >= home], patience, depth)
-    visit(tiles[tiles < home][::-1], patience, depth)
-    _trim_all(lists, scratch, depth)
+    _sift(targets, tiles, queries, depth, lists, scratch)
     return lists
-SLACK=[1.15,16]

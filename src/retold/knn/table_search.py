@@ -58,11 +58,11 @@ class TableSearch:
 
     def nearest(self, k: int, min_score: float, method: Method) -> tuple[Edges, Recall | None]:
         """Each row's k nearest rows."""
-        others = (self.targets or self.queries).counts.sum() - (self.targets is None)
-        k = int(max(min(k, others), 1))
+        others = int((self.targets or self.queries).counts.sum()) - (self.targets is None)
+        k = max(min(k, others), 1)
         # With a cutoff the table may be short, but room is still made for k neighbours a row.
         limit = max(self.max_rows, MOST_ROWS) if min_score else self.max_rows
-        _refuse_over(limit, self.queries.counts.sum() * k)
+        _refuse_over(limit, int(self.queries.counts.sum()) * k)
         graph = Graph(self.search, min(k, len(self.search.targets)), min_score)
         recall = nearest(self.search, graph, method)
         return expand_nearest(self._from_zero(graph.edges()), self.queries, self.targets, k), recall
@@ -87,6 +87,6 @@ class TableSearch:
             edges = pairs_above(search, min_score)
         if search.mutual:
             edges = join_edges([edges, edges.reversed()])
-        _refuse_over(self.max_rows, self._rows_met(edges) @ self.queries.counts)
+        _refuse_over(self.max_rows, float(self._rows_met(edges) @ self.queries.counts))
         rows = expand_all(self._from_zero(edges), self.queries, self.targets)
         return rows, None if method.name == "lsh" else EXACT

@@ -158,6 +158,7 @@ def _write_prefixes(spelling: Spelling, rows: Ids, first_plane: int, out: Rows) 
 
 
 class JaroWinkler(StringMeasure):
+    favours_prefix = True
     _screen_block = staticmethod(_screen_block)
 
     @override

@@ -10,7 +10,16 @@ import numpy as np
 
 from retold.runtime.arrays import Array, Bytes, Ids, Rows
 from retold.runtime.jit import bare_kernel, inline
-from retold.runtime.lanes import Lanes, load, load_half, opaque, splat, splat_half, store, store_bytes
+from retold.runtime.lanes import (
+    Lanes,
+    load,
+    load_half,
+    opaque,
+    splat,
+    splat_half,
+    store,
+    store_bytes,
+)
 
 TILE = 512
 PLANE_BYTES = 64
@@ -31,7 +40,7 @@ def new_planes(planes: int) -> Bytes:
 
 @inline
 def mark(planes: Bytes, plane: int, lane: int) -> None:
-    """Bits are laid out so that the transposition in unpack_counts leaves the counts in lane order."""
+    """Bits are laid out so that unpack_counts leaves the counts in lane order."""
     planes[np.uint64(plane * PLANE_BYTES + (lane & 63))] |= np.uint8(1 << (lane >> 6))
 
 

@@ -16,7 +16,14 @@ from retold.runtime.errors import InputError, require_choice
 
 type Metric = str | Callable[[str, str], float]
 
-METRICS = ("jaro-winkler", "levenshtein", "weighted-levenshtein", "hamming", "jaccard", "cosine")
+METRICS: dict[str, Callable[..., Measure]] = {
+    "jaro-winkler": JaroWinkler,
+    "levenshtein": Levenshtein,
+    "weighted-levenshtein": WeightedLevenshtein,
+    "hamming": Hamming,
+    "jaccard": Jaccard,
+    "cosine": Cosine,
+}
 
 
 def build_measure(
@@ -34,11 +41,7 @@ def build_measure(
         raise InputError(f"costs are for the weighted-levenshtein metric, not for {metric}.")
     if shingle is not None and metric not in ("jaccard", "cosine"):
         raise InputError(f"shingle is for the jaccard and cosine metrics, not for {metric}.")
-    if metric == "weighted-levenshtein":
-        return WeightedLevenshtein(texts, (1, 1, 2) if costs is None else costs)
-    if metric in ("jaccard", "cosine"):
-        kind = Jaccard if metric == "jaccard" else Cosine
-        return kind(texts) if shingle is None else kind(texts, shingle=shingle)
-    return {"jaro-winkler": JaroWinkler, "levenshtein": Levenshtein, "hamming": Hamming}[metric](
-        texts
-    )
+    options = {
+        name: given for name, given in (("costs", costs), ("shingle", shingle)) if given is not None
+    }
+    return METRICS[metric](texts, **options)

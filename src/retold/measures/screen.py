@@ -142,7 +142,7 @@ def screen_block(
             if not has_columns:
                 fill_columns(tile.columns, block.spelling, tile.rows)
                 has_columns = True
-            shifts = band(word.size, shortest, longest, floor)
+            shifts = band(word.size, shortest, longest, float(floor))
             used = count_in_order(tile.columns, word, shifts, tile.digits)
             unpack_counts(tile.digits, used, tile.in_order)
             kept = _keep(block, query, tile.in_order, may_reach)

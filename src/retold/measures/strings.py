@@ -36,7 +36,7 @@ def empty_features(sizes: Array) -> Rows:
 
 @inline
 def hashed_plane(key: np.uint64, first: int, stop: int) -> int:
-    return first + (np.int64(mix(key) >> np.uint64(33)) * (stop - first) >> 31)
+    return first + (int(np.int64(mix(key) >> np.uint64(33))) * (stop - first) >> 31)
 
 
 @bare_kernel
@@ -48,6 +48,7 @@ def write_histograms(spelling: Spelling, rows: Ids, planes: Ints, seen: Ints, ou
 class StringMeasure(Measure):
     """Besides its score, it has a bound for exact search and features for approximate search."""
 
+    favours_prefix = False
     costs: Costs = (np.float32(1), np.float32(1), np.float32(1))
 
     def __init__(self, texts: pl.Series) -> None:

@@ -83,7 +83,7 @@ def _screen_block(block: Block) -> tuple[int, int]:
 class WeightedLevenshtein(EditMeasure):
     _screen_block = staticmethod(_screen_block)
 
-    def __init__(self, texts: pl.Series, costs: Sequence[int]) -> None:
+    def __init__(self, texts: pl.Series, costs: Sequence[int] = (1, 1, 2)) -> None:
         whole = all(cost in range(101) for cost in costs)
         if len(costs) != 3 or not whole or costs[2] == 0 or costs[0] + costs[1] == 0:
             raise InputError(

@@ -106,13 +106,17 @@ def _store_bytes(builder: Any, counts: Any, index: Any, value: Any, high: Any) -
     with builder.if_else(builder.icmp_unsigned("!=", high, _I64(0))) as (upper, lower):
         with upper:
             shifted = builder.shl(amounts, _splat(builder, _I16(8), wide))
-            _store(builder, counts, index, builder.or_(shifted, _load(builder, counts, index, wide)))
+            _store(
+                builder, counts, index, builder.or_(shifted, _load(builder, counts, index, wide))
+            )
         with lower:
             _store(builder, counts, index, amounts)
 
 
 def _nonzero(builder: Any, flags: Any, index: Any) -> Any:
-    found = builder.icmp_unsigned("!=", _load(builder, flags, index, _BYTES), ir.Constant(_BYTES, None))
+    found = builder.icmp_unsigned(
+        "!=", _load(builder, flags, index, _BYTES), ir.Constant(_BYTES, None)
+    )
     return builder.bitcast(found, _I64)
 
 
