@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from retold.api.neighbors import neighbors as neighbors
     from retold.api.passages import passages as passages
     from retold.api.rank import rank as rank
+    from retold.api.search import search as search
     from retold.api.study import Study as Study
     from retold.api.trace import trace as trace
 
@@ -26,6 +27,7 @@ __all__ = [
     "neighbors",
     "passages",
     "rank",
+    "search",
     "trace",
 ]
 

@@ -138,7 +138,7 @@ class Finder:
         columns = self._table[pl.Series(rows, dtype=pl.UInt32)].get_columns()
         at = self._table.get_column_index("text")
         texts = [text or "" for text in columns[at].to_list()]
-        cut = list(map(cut_snippet, texts, find_matches(patterns, texts)))
+        cut = list(map(cut_snippet, texts, find_matches(patterns, texts), strict=True))
         marks = [[{"start": start, "end": end} for start, end in spans] for _, spans in cut]
         columns[at : at + 1] = (
             pl.Series("snippet", [snippet for snippet, _ in cut], pl.String),

@@ -1,8 +1,10 @@
 """What a search asks for."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from retold.runtime.errors import InputError, require_choice, require_range
 
@@ -17,6 +19,14 @@ class Weights(NamedTuple):
     text: float = 1 / 3
     links: float = 1 / 3
     flow: float = 1 / 3
+
+    @classmethod
+    def from_shares(cls, shares: Sequence[float | str]) -> Self:
+        with suppress(ValueError, TypeError):
+            numbers = [float(share) for share in shares]
+            if len(numbers) == 3 and min(numbers) >= 0 and 0 < (total := sum(numbers)) < math.inf:
+                return cls(*(number / total for number in numbers))
+        raise InputError("Give three weights from 0 up, for text, links and flow, as in 1,0,3.")
 
 
 @dataclass(frozen=True)

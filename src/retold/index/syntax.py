@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
+from retold.index.words import fold
 from retold.runtime.errors import InputError
 
 LONGEST_QUERY = 4000
@@ -102,6 +103,11 @@ type Node = Words | Range | Fielded | Boosted | Signed | Group
 
 def unescape(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text, flags=re.DOTALL) if "\\" in text else text
+
+
+def as_plain_words(text: str) -> str:
+    """Give a query for a text's words, whatever brackets or operators it holds."""
+    return " ".join(fold(text).split()) or "."
 
 
 def _at(token: Token) -> int:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from os.path import commonprefix
 
 import numpy as np
 from tantivy import FieldType, Query
@@ -72,10 +71,9 @@ def range_query(index: Opened, field: Field, bounds: Range) -> Query:
             raise InputError("This range ends before it starts. Swap its ends.")
         return Query.range_query(schema, name, FieldType.Float, start, end, *closed)
     # tantivy has no range over strings.
-    prefix = commonprefix([low or "", high or ""])
     values = [
         value
-        for value, _ in index.searcher.terms_with_prefix(name, prefix)
+        for value, _ in index.searcher.terms_with_prefix(name, "")
         if (low is None or low < value or (with_low and low == value))
         and (high is None or value < high or (with_high and value == high))
     ]
