@@ -11,7 +11,7 @@ def test_trace_then_add_print_the_findings(cli, tmp_path):
 
     traced = cli("trace", "one.csv", "two.jsonl", "-o", "study")
     assert traced.returncode == 0, traced.stderr
-    story = "2 sources, 2 documents; 2024-03-01 09:00 to 2024-03-02 09:00; first seen here: Gazette"
+    story = "2 sources, 2 documents; 2024-03-01 09:00 to 2024-03-02 09:00 first seen here: Gazette"
     printed = " ".join(traced.stdout.split())
     assert SAYING in printed
     assert story in printed

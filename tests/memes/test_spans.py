@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from retold.memes.explanation import unclaimed_shares
 from retold.memes.places import find_nestings, find_places
 from retold.memes.quoting import is_quoted, reply_depths
-from retold.memes.spans import Spans, covered_share
+from retold.memes.spans import Spans, covered_share, cut_spans
 
 SPAN = st.tuples(st.integers(0, 2), st.integers(0, 30), st.integers(1, 20)).map(
     lambda drawn: (drawn[0], drawn[1], drawn[1] + drawn[2])
@@ -109,3 +109,10 @@ def test_quoted(before, quoted):
 def test_reply_depth(margin, depth):
     text = f"> first é\n{margin}a line of x > y\n>>> last"
     assert reply_depths(pl.Series([text]), pl.Series([0]), pl.Series([text.index("y")])) == [depth]
+
+
+def test_cut_spans_near_and_far():
+    texts = ["é🙂 short", "".join(f"{number}é " for number in range(9000))]
+    spans = [(1, 45_000, 45_020), (0, 1, 4), (1, 3, 9), (1, 30_000, 99_999), (0, 2, 2)]
+    naive = [texts[row][start:end] for row, start, end in spans]
+    assert cut_spans(pl.Series(texts), frame(spans)).to_list() == naive

@@ -59,7 +59,7 @@ def test_nothing_shared_gives_empty_tables_with_the_usual_columns(tmp_path, text
 def test_equal_times_give_no_origin_and_show_the_tied(trace):
     days = ["2024-03-01", "2024-03-01", "2024-03-04"]
     study = trace(
-        posts(*((name, day, amid(name, SAYING)) for name, day in zip("ABC", days, strict=False)))
+        posts(*((name, day, amid(name, SAYING)) for name, day in zip("ABC", days, strict=True)))
     )
     assert study.memes.select("origin", "first_source", "tied").rows() == [(None, None, 2)]
     assert study.mentions.filter("first")["document"].to_list() == ["d0", "d1"]
@@ -71,7 +71,7 @@ def test_equal_times_give_no_origin_and_show_the_tied(trace):
 def test_a_year_does_not_precede_a_day_within_it(trace):
     times = ["1851", "1851-06-03", "1852"]
     study = trace(
-        posts(*((name, time, SAYING) for name, time in zip("ABC", times, strict=False))), flow="all"
+        posts(*((name, time, SAYING) for name, time in zip("ABC", times, strict=True))), flow="all"
     )
     assert study.memes["origin"].to_list() == [None]
     assert edges(study) == {("d2", "d0"), ("d2", "d1")}

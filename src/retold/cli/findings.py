@@ -1,5 +1,7 @@
 """What a study found, in a screenful."""
 
+import textwrap
+
 import polars as pl
 
 from retold.api.study import Study
@@ -20,7 +22,7 @@ def _short(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rsplit(" ", 1)[0] + "…"
 
 
-def _story(meme: dict[str, object], holders: pl.DataFrame) -> str:
+def _story(meme: dict[str, object], holders: pl.DataFrame) -> list[str]:
     """Reach, dates and origin, from the documents that hold a meme, in time order."""
     sources, dates = holders["source"].drop_nulls().n_unique(), holders["date"].drop_nulls()
     parts = [_count(len(holders), "document")]
@@ -28,6 +30,7 @@ def _story(meme: dict[str, object], holders: pl.DataFrame) -> str:
         parts[0] = f"{_count(sources, 'source')}, {parts[0]}"
     if len(dates):
         parts.append(dates[0] if dates[0] == dates[-1] else f"{dates[0]} to {dates[-1]}")
+    parts = ["; ".join(parts)]
     firsts = holders.filter("first").select(
         pl.coalesce("source", pl.col("document").cast(pl.String))
     )
@@ -38,13 +41,10 @@ def _story(meme: dict[str, object], holders: pl.DataFrame) -> str:
     elif len(names) > 1:
         more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
         parts.append(f"tied for first: {', '.join(names[:3])}{more}")
-    return "; ".join(parts)
+    return parts
 
 
 def _print_memes(study: Study) -> None:
-    from rich.padding import Padding
-    from rich.text import Text
-
     memes = study.memes.drop_nulls("rank").head(_TOP)
     shown = study.variants.join(memes.select("meme", "text"), on=["meme", "text"])
     memes = memes.join(shown.select("meme", "variant"), on="meme", maintain_order="left")
@@ -58,10 +58,11 @@ def _print_memes(study: Study) -> None:
     screen = console()
     screen.print("\nTop memes", style="bold")
     for meme in memes.iter_rows(named=True):
-        story = _story(meme, holders.filter(meme=meme["meme"]))
-        screen.print(f"\n{meme['rank']:>2}.", end=" ")
-        screen.print(f"“{_short(meme['text'], _TEXT_LENGTH)}”", soft_wrap=True)
-        screen.print(Padding.indent(Text(story, style="dim"), 4))
+        text = f"{meme['rank']:>2}. “{_short(meme['text'], _TEXT_LENGTH)}”"
+        wrapped = textwrap.fill(text, min(screen.width, 100), subsequent_indent="    ")
+        screen.print(f"\n{wrapped}", soft_wrap=True)
+        for line in _story(meme, holders.filter(meme=meme["meme"])):
+            screen.print(f"    {line}", style="dim", soft_wrap=True)
     screen.print()
 
 

@@ -42,9 +42,12 @@ def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame)
         .filter(rest >= 4, 4 * rest >= pl.col("words"))
         .join(shared, on="row", how="left")
         .filter(2 * (pl.col("shared").fill_null(0) - pl.col("words")) < rest)
-        .with_columns(edge=margin <= (0.15 * pl.col("tail")).clip(None, _EDGE_CHARACTERS))
+        .with_columns(
+            edge=margin <= (0.15 * pl.col("tail")).clip(None, _EDGE_CHARACTERS),
+            minor=rest >= pl.col("words"),
+        )
         .group_by("meme", "row")
-        .agg(pl.max("edge", "words", "opens", "order", "source"))
+        .agg(pl.max("edge", "minor", "words", "opens", "order", "source"))
         .filter(pl.len().over("meme") >= 3)
         .collect()
     )
@@ -86,6 +89,7 @@ def _judge(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
     memes = settings.group_by("meme").agg(
         settings=pl.len(),
         edge=pl.mean("edge") >= 0.7,
+        plain=(pl.sum("minor") >= 3) | (pl.len() >= 8),
         phrase=pl.median("words") <= _PHRASE_WORDS,
         sourced=pl.count("source"),
         sources=pl.col("source").drop_nulls().n_unique(),
@@ -105,7 +109,7 @@ def _judge(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
     # Within a day or two, many sources with one ending are a campaign, unless most text has it.
     everywhere = (sources == 0) | ((settings_ >= 20) & (3 * settings_ >= len(corpus)))
     reason = (
-        pl.when(edge & habit & ~(burst & (sources >= 3)))
+        pl.when(edge & habit & pl.col("plain") & ~(burst & (sources >= 3)))
         .then(pl.lit("signature"))
         .when(edge & (settings_ >= 10) & (~timed | steady | (throughout & everywhere)))
         .then(pl.lit("footer"))

@@ -10,7 +10,7 @@ import polars as pl
 
 from retold.memes.places import Places
 from retold.runtime.arrays import Ids
-from retold.runtime.jit import inline, kernel
+from retold.runtime.jit import bare_kernel, inline
 
 _SAME_CORE = 0.5
 
@@ -25,7 +25,7 @@ def _locate(parents: Ids, shifts: Ids, place: int) -> tuple[int, int]:
     return place, shift
 
 
-@kernel
+@bare_kernel
 def _join(
     a: Ids, b: Ids, offsets: Ids, lengths: Ids, parents: Ids, shifts: Ids, sizes: Ids
 ) -> None:
@@ -44,11 +44,12 @@ def _join(
         while parents[parents[place]] != parents[place]:
             parents[place] = parents[parents[place]]
     # A place that fitted no core still belongs with its strongest link.
-    for link in range(a.size):
-        for place, partner in ((a[link], b[link]), (b[link], a[link])):
-            if parents[place] == place and sizes[place] == 1:
-                parents[place] = parents[partner]
-                sizes[parents[partner]] += 1
+    for end in range(2 * a.size):
+        place = b[end // 2] if end % 2 else a[end // 2]
+        partner = a[end // 2] + b[end // 2] - place
+        if parents[place] == place and sizes[place] == 1:
+            parents[place] = parents[partner]
+            sizes[parents[partner]] += 1
 
 
 def cluster_places(places: Places, links: pl.DataFrame) -> Ids:

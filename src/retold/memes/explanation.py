@@ -5,14 +5,14 @@ import polars as pl
 
 from retold.memes.spans import Spans, covered_share
 from retold.runtime.arrays import Bytes, Floats, Ids
-from retold.runtime.jit import kernel
+from retold.runtime.jit import bare_kernel
 
 _FEWEST_WORDS = 4
 _DOUBT_WORDS = 5
 _WRONG_DEPTH = 0.15
 
 
-@kernel
+@bare_kernel
 def _claim(rows: Ids, starts: Ids, ends: Ids, taken: Bytes, shares: Floats) -> None:
     first = 0
     while first < rows.size:
@@ -26,7 +26,7 @@ def _claim(rows: Ids, starts: Ids, ends: Ids, taken: Bytes, shares: Floats) -> N
             shares[stop] = free / span.size
             stop += 1
         for link in range(first, stop):
-            taken[starts[link] : ends[link]] = 0
+            taken[starts[link] : ends[link]].fill(0)
         first = stop
 
 

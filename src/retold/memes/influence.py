@@ -6,7 +6,7 @@ import polars as pl
 from retold.graphs.pagerank import pagerank
 from retold.memes.corpus import facts
 from retold.runtime.arrays import Floats, Ints
-from retold.runtime.jit import kernel
+from retold.runtime.jit import bare_kernel
 
 _DAMPING = 0.85
 
@@ -16,7 +16,7 @@ def rank_edges(edges: pl.DataFrame, size: int) -> Floats:
     return pagerank(a, b, size, weights=weights, damping=_DAMPING).scores
 
 
-@kernel
+@bare_kernel
 def _sweep(
     events: Ints,
     rows: Ints,

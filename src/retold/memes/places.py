@@ -7,7 +7,7 @@ import polars as pl
 
 from retold.memes.spans import Spans
 from retold.runtime.arrays import Ids, Ints
-from retold.runtime.jit import kernel
+from retold.runtime.jit import bare_kernel
 
 # Above a half, so that one span cannot stand for two that lie side by side.
 _SAME_PLACE = 0.6
@@ -27,7 +27,7 @@ class Places(NamedTuple):
     b: Ids
 
 
-@kernel
+@bare_kernel
 def _follow_leaders(starts: Ints, ends: Ints, arrival: Ids, leaders: Ids) -> None:
     """Spans are sorted by start. In order of arrival, a free span takes the free ones like it.
 
@@ -48,7 +48,7 @@ def _follow_leaders(starts: Ints, ends: Ints, arrival: Ids, leaders: Ids) -> Non
             at += 1
 
 
-@kernel
+@bare_kernel
 def _choose_usual(starts: Ints, ends: Ints, leaders: Ids, usual: Ids, votes: Ids) -> None:
     """Give each leader the span that most of its followers have, and on a tie the longest."""
     run = 0
@@ -94,7 +94,7 @@ def find_places(links: pl.DataFrame) -> Places:
     return Places(table, place[::2], place[1::2])
 
 
-@kernel
+@bare_kernel
 def _list_nestings(starts: Ints, ends: Ints, counts: Ids, inner: Ids, outer: Ids) -> int:
     """Count the pairs, and write as many as there is room for."""
     found = 0

@@ -8,7 +8,8 @@ from retold.memes.corpus import EARLIEST, facts
 from retold.memes.influence import rank_edges
 from retold.memes.spans import expand_ranges
 
-MOST_PARTNERS = 100
+# In a meme, a source is paired with only so many of the next, or n would cost n squared.
+_PARTNERS, _CROWD, _PARTNERS_IN_CROWD = 100, 1000, 10
 _GROUP_MEMES = 3
 _GROUP_OVERLAP = 0.25
 
@@ -33,7 +34,8 @@ def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
     holdings = holdings.drop_nulls("source")
     memes, sources, opens = (holdings[name].to_numpy() for name in ("meme", "source", "opens"))
     following = np.arange(memes.size) + 1
-    stops = np.minimum(np.searchsorted(memes, memes, "right"), following + MOST_PARTNERS)
+    partners = np.where(np.bincount(memes)[memes] > _CROWD, _PARTNERS_IN_CROWD, _PARTNERS)
+    stops = np.minimum(np.searchsorted(memes, memes, "right"), following + partners)
     earlier, later = expand_ranges(following, stops)
     size = int(sources.max(initial=0)) + 1
     a, b = sources[earlier].astype(np.int64), sources[later]

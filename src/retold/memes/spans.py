@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from retold.runtime.arrays import Floats, Ints, offsets_of
-from retold.runtime.jit import inline, kernel
+from retold.runtime.jit import bare_kernel, inline
+
+_FAR = 20_000
 
 
 class Spans(NamedTuple):
@@ -39,7 +41,7 @@ def _covered_up_to(point: int, low: int, high: int, cover: Spans, before: Ints) 
     return int(before[low] - (max(cover.ends[low - 1] - point, 0) if low > first else 0))
 
 
-@kernel
+@bare_kernel
 def _measure_cover(spans: Spans, cover: Spans, rows: Ints, before: Ints, shares: Floats) -> None:
     starts, ends = spans
     for span in range(starts.size):
@@ -69,6 +71,13 @@ def expand_ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
 
 def cut_spans(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
     """The text at each row, start and end."""
-    whole = pl.lit(texts).gather(pl.col("row"))
+    # Polars walks to an offset from the text's start, so a book would cost its length squared.
+    far = spans["start"] > _FAR
+    whole = pl.lit(texts).gather(pl.when(~far).then("row"))
     cut = whole.str.slice(pl.col("start"), pl.col("end") - pl.col("start"))
-    return spans.select(text=cut).to_series()
+    cuts = spans.select(text=cut).to_series()
+    if not far.any():
+        return cuts
+    books = {row: texts[row] for row in spans["row"].filter(far).unique()}
+    distant = spans.select("row", "start", "end").filter(far).iter_rows()
+    return cuts.scatter(far.arg_true(), [books[row][start:end] for row, start, end in distant])
