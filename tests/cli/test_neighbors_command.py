@@ -20,7 +20,12 @@ def names(tmp_path):
 
 def test_a_pipe_gets_json_lines_and_the_summary_goes_aside(cli, names):
     done = cli("neighbors", names, "--metric", "levenshtein", "-k", "all", "--min-score", "0.8")
-    assert json.loads(done.stdout.splitlines()[0]) == dict(id=0, neighbor=2, score=0.8, rank=1)
+    assert json.loads(done.stdout.splitlines()[0]) == {
+        "id": 0,
+        "neighbor": 2,
+        "score": 0.8,
+        "rank": 1,
+    }
     assert "No text in 1 row" in done.stderr and "similarities computed" in done.stderr
 
 

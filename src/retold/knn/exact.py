@@ -15,7 +15,7 @@ from retold.runtime.arrays import Ids
 
 
 def guess(sieve: Sieve, graph: Graph, rows: Ids) -> None:
-    """Raise the floors, so that the screen drops most pairs. Worth more the more pairs there are."""
+    """Raise the floors, so that the screen drops most pairs. More pairs repay more guesses."""
     depth = (graph.k + 1) * min(max(sieve.size // 2000, 3), 24)
     sieve.score(rows, depth, lambda edges, _: graph.offer_one_way(edges))
 
