@@ -43,9 +43,12 @@ def _scan_all(
     texts: pl.Series, keep: Callable[[Scan], Sequence[Array]], stem: int = 0
 ) -> list[Array]:
     """Scan every text, and join the arrays that `keep` takes from each block."""
-    texts = texts.cast(pl.String).fill_null("")
+    if texts.has_nulls() or texts.dtype != pl.String:
+        texts = texts.cast(pl.String).fill_null("")
     sizes = texts.str.len_bytes().to_numpy()
-    blocks = row_blocks(offsets_of(sizes + 1), _BLOCK_BYTES) or [(0, 0)]
+    if sizes.sum() + sizes.size <= 2 * _BLOCK_BYTES:  # Often a block of the caller's own.
+        return list(keep(scan(texts, sizes, stem)))
+    blocks = row_blocks(offsets_of(sizes + 1), _BLOCK_BYTES)
     scanned = stream_tasks(
         lambda rows: keep(scan(texts[rows], sizes[rows], stem)),
         [slice(*block) for block in blocks],
