@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from retold.api.dedupe import dedupe as dedupe
     from retold.api.demo import demo as demo
     from retold.api.evaluate import evaluate as evaluate
+    from retold.api.explore import explore as explore
     from retold.api.neighbors import neighbors as neighbors
     from retold.api.passages import passages as passages
     from retold.api.rank import rank as rank
+    from retold.api.report import report as report
     from retold.api.search import search as search
     from retold.api.study import Study as Study
     from retold.api.trace import trace as trace
@@ -24,9 +26,11 @@ __all__ = [
     "dedupe",
     "demo",
     "evaluate",
+    "explore",
     "neighbors",
     "passages",
     "rank",
+    "report",
     "search",
     "trace",
 ]

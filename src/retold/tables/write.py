@@ -16,7 +16,7 @@ from retold.tables.content import COMPRESSIONS, split_suffix
 from retold.tables.sheet import as_workbook, check_rows
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+def flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
     """Lists and records as JSON text, for the formats whose cells hold one value."""
 
     def as_json(name: str) -> pl.Expr:
@@ -36,13 +36,13 @@ def _write_lines(frame: pl.DataFrame, file: IO[bytes]) -> None:
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
     ".parquet": lambda frame, file: frame.write_parquet(file),
-    ".csv": lambda frame, file: _flat(frame).write_csv(file),
-    ".tsv": lambda frame, file: _flat(frame).write_csv(file, separator="\t"),
+    ".csv": lambda frame, file: flat_cells(frame).write_csv(file),
+    ".tsv": lambda frame, file: flat_cells(frame).write_csv(file, separator="\t"),
     ".jsonl": lambda frame, file: frame.write_ndjson(file),
-    ".xlsx": lambda frame, file: file.write(as_workbook(_flat(frame))),
+    ".xlsx": lambda frame, file: file.write(as_workbook(flat_cells(frame))),
     ".json": lambda frame, file: file.write(frame.write_json().encode()),
     ".arrow": lambda frame, file: frame.write_ipc(file),
-    ".txt": lambda frame, file: _write_lines(_flat(frame), file),
+    ".txt": lambda frame, file: _write_lines(flat_cells(frame), file),
 }
 
 

@@ -1,0 +1,1 @@
+"""The explorer, the report, and the way a study shows in a notebook."""

@@ -1,0 +1,1 @@
+"""What each page of the explorer shows, as plain data that is also its JSON."""
