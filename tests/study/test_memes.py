@@ -251,3 +251,10 @@ class TestBoilerplate:
     def test_ignore_needs_words(self, trace):
         with pytest.raises(retold.InputError, match="has no words"):
             trace(["a"], ignore=[" "])
+
+
+def test_file_names_in_a_list_of_strings_get_a_warning(trace, tmp_path, caplog):
+    (tmp_path / "texts.txt").write_text("one\ntwo\n")
+    assert len(trace([tmp_path / "texts.txt"]).documents) == 2
+    assert len(trace([str(tmp_path / "texts.txt")]).documents) == 1
+    assert "give Path objects" in caplog.text

@@ -18,14 +18,14 @@ from retold.text.words import folded_characters
 REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase", "overlap"])
 
 _HOUR = DAY // 24
-_PHRASE_WORDS = 16
+_SHORT_PHRASE, _PHRASE = 12, 15
 _MOSTLY = 0.75
 _FEWEST_OWN_WORDS = 7
 _EDGE_CHARACTERS = 80
 
 
 def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
-    """Keep the mentions whose documents are otherwise unrelated, and say which lie at an edge."""
+    """A setting is a document that holds the meme, and is otherwise unlike any before it."""
     shared = (
         links.lazy()
         .group_by("a", "b")
@@ -84,44 +84,47 @@ def _timing(settings: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _judge(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+def _gather_signs(
+    mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame
+) -> pl.DataFrame:
     settings = _settings(mentions, links, corpus)
     memes = settings.group_by("meme").agg(
+        pl.median("words"),
+        pl.sum("minor"),
         settings=pl.len(),
         edge=pl.mean("edge") >= 0.7,
-        plain=(pl.sum("minor") >= 3) | (pl.len() >= 8),
-        phrase=pl.median("words") <= _PHRASE_WORDS,
         sourced=pl.count("source"),
         sources=pl.col("source").drop_nulls().n_unique(),
     )
     # A text that mostly travels alone is no footer, even if some have put words before it.
     sizes = pl.Series(np.bincount(mentions["meme"].to_numpy())).gather(memes["meme"])
     memes = memes.filter(4 * pl.col("settings") >= sizes)
-    memes = memes.join(_timing(settings, corpus), on="meme", how="left")
-    settings_, sources, duration = pl.col("settings"), pl.col("sources"), pl.col("duration")
-    edge, phrase = pl.col("edge"), pl.col("phrase")
-    timed = 2 * pl.col("timed").fill_null(0) > settings_
+    return memes.join(_timing(settings, corpus), on="meme", how="left")
+
+
+def _reason(documents: int) -> pl.Expr:
+    settings, sources, words = pl.col("settings"), pl.col("sources"), pl.col("words")
+    duration = pl.col("duration")
+    timed = 2 * pl.col("timed").fill_null(0) > settings
     burst = timed & pl.col("burst")
-    habit = (sources > 0) & (pl.col("sourced") >= 2.5 * sources)
     throughout = timed & ~burst & (pl.col("coverage") >= 0.5)
     lasting = timed & ~burst & (duration >= 60 * DAY)
     steady = lasting | (throughout & (duration >= 3 * DAY))
+    habit = (sources > 0) & (pl.col("sourced") >= 2.5 * sources)
+
+    campaign = burst & (sources >= 3)
+    signature = pl.col("edge") & habit & ~campaign & ((pl.col("minor") >= 3) | (settings >= 8))
     # Within a day or two, many sources with one ending are a campaign, unless most text has it.
-    everywhere = (sources == 0) | ((settings_ >= 20) & (3 * settings_ >= len(corpus)))
-    reason = (
-        pl.when(edge & habit & pl.col("plain") & ~(burst & (sources >= 3)))
-        .then(pl.lit("signature"))
-        .when(edge & (settings_ >= 10) & (~timed | steady | (throughout & everywhere)))
-        .then(pl.lit("footer"))
-        .when(
-            (phrase & lasting & (settings_ >= 4))
-            | (phrase & (pl.col("stragglers") >= 4) & (duration >= 180 * DAY))
-            | (steady & (phrase | habit) & (settings_ >= 8))
-            | (steady & (settings_ >= 30))
-        )
-        .then(pl.lit("stock phrase"))
+    everywhere = throughout & ((sources == 0) | (settings >= max(20, documents / 3)))
+    footer = pl.col("edge") & (settings >= 10) & (~timed | steady | everywhere)
+    lingering = (pl.col("stragglers") >= 4) & (duration >= 180 * DAY)
+    stock = (
+        ((words <= _SHORT_PHRASE) & (settings >= 4) & (lasting | lingering))
+        | (steady & (settings >= 8) & ((words <= _PHRASE) | habit))
+        | (steady & (settings >= 30))
     )
-    return memes.select("meme", reason=reason.cast(REASONS)).drop_nulls()
+    reason = pl.when(signature).then(pl.lit("signature")).when(footer).then(pl.lit("footer"))
+    return reason.when(stock).then(pl.lit("stock phrase")).cast(REASONS)
 
 
 def _cited(mentions: pl.DataFrame, marked: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
@@ -162,7 +165,8 @@ def mark_boilerplate(
     ignore: Sequence[str] = (),
 ) -> tuple[pl.Series, pl.DataFrame]:
     """Give each meme's reason to be boilerplate, or null, and the links that are something more."""
-    marked = _judge(mentions, links, corpus)
+    signs = _gather_signs(mentions, links, corpus)
+    marked = signs.select("meme", reason=_reason(len(corpus))).drop_nulls()
     marked = marked.join(_cited(mentions, marked, texts), on="meme", how="anti")
     if ignore:
         marked = pl.concat([_ignored(mentions, texts, ignore), marked]).unique("meme", keep="first")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.runtime.progress import warn
 from retold.tables.documents import Columns, read_documents
 from retold.tables.read import Source
 
@@ -19,6 +20,8 @@ _CONTENT = ("text", "time", "source")
 def list_inputs(data: Inputs) -> list[Source]:
     """A list of Path objects or tables is several inputs. Any other list is one, of documents."""
     items = list(data) if isinstance(data, list | tuple) else []
+    if items and all(isinstance(item, str) and os.path.isfile(item) for item in items):  # noqa: PTH113
+        warn("A list of strings is read as texts. To read these files, give Path objects.")
     several = all(isinstance(item, os.PathLike) or hasattr(item, "columns") for item in items)
     return items if items and several else [data]
 

@@ -65,8 +65,16 @@ class Results:
         variants = variants.with_columns(cut_spans(texts, variants))
         memes = rank_memes(grouping.memes, mentions, variants, commonplaces, self.corpus)
         memes = memes.with_columns(id=self._meme_ids(memes))
-        self._write_memes(memes)
-        self._write_wordings(memes, mentions, variants)
+        *_, holdings = together(
+            partial(self._write_memes, memes),
+            partial(self._write_wordings, memes, mentions, variants),
+            partial(self._hold, memes, mentions),
+        )
+        return holdings  # type: ignore[no-any-return]
+
+    def _hold(
+        self, memes: pl.DataFrame, mentions: pl.DataFrame
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
         listed = mentions.select("meme", "row").filter(memes["listed"].gather(mentions["meme"]))
         holdings = first_holdings(listed, self.corpus)
         return holdings, pair_sources(holdings)
