@@ -4,7 +4,7 @@ from itertools import pairwise
 import polars as pl
 import pytest
 
-from retold import InputError
+from retold import InputError, trace
 from retold.evaluation.planted import plant_news
 from retold.memes.rewording.chance import by_chance
 from retold.memes.rewording.link import Stored, link_batch
@@ -212,3 +212,12 @@ def test_a_model_loads_from_a_folder_or_says_why_not(tmp_path):
         linked(INTEL, options)
     with pytest.raises(InputError, match="is not a folder"):
         linked(INTEL, Rewording("semantic", model=str(tmp_path / "no" / "such")))
+
+
+def test_a_trace_makes_one_meme_of_each_rewording(news, tmp_path):
+    study = trace([*INTEL, *LIPSTICK, *news.documents["text"]], tmp_path / "study")
+    held = study.mentions.join(study.documents, left_on="document", right_on="id")
+    memes = held.join(study.memes.filter(boilerplate=False), on="meme", how="semi")
+    groups = [set(texts) for texts in memes.group_by("meme").agg("text")["text"]]
+    assert set(INTEL) in groups
+    assert set(LIPSTICK) in groups

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from retold.runtime.errors import InputError, require_choice, require_range
 
 # Each measure, and the similarity that it asks of a pair about which there is no doubt.
-MEASURES = {"idf": 0.3, "overlap": 0.38, "translation": 0.3, "semantic": 0.52}
+MEASURES = {"idf": 0.3, "overlap": 0.38, "translation": 0.3, "semantic": 0.55}
 
 
 @dataclass(frozen=True)

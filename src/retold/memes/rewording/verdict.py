@@ -11,7 +11,7 @@ _BASE_DOUBT = 13
 # A sentence with many loose matches is a formula, and links between formulas chain.
 _DOUBT_FOR_EACH_RIVAL, _MOST_RIVALS = 3, 16
 # Long documents have many sentences, and so many chances to match.
-_DOUBT_FOR_LENGTH, _MOST_SIBLINGS = 12, 30
+_DOUBT_FOR_LENGTH, _MOST_SIBLINGS = 16, 20
 # A sentence's best link joins it to a meme. Any other may join two memes.
 _DOUBT_FOR_BRIDGE = 25
 
