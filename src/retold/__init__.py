@@ -7,6 +7,7 @@ from retold.runtime.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from retold.api.add import add as add
+    from retold.api.compare import compare as compare
     from retold.api.dedupe import dedupe as dedupe
     from retold.api.demo import demo as demo
     from retold.api.evaluate import evaluate as evaluate
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
     from retold.api.search import search as search
     from retold.api.study import Study as Study
     from retold.api.trace import trace as trace
+    from retold.api.watch import watch as watch
 
 __all__ = [
     "InputError",
     "Study",
     "add",
+    "compare",
     "dedupe",
     "demo",
     "evaluate",
@@ -33,6 +36,7 @@ __all__ = [
     "report",
     "search",
     "trace",
+    "watch",
 ]
 
 

@@ -5,32 +5,14 @@ import polars as pl
 
 from retold.graphs.nodes import number_nodes
 from retold.graphs.pagerank import check_settings, in_rank_order, pagerank
-from retold.graphs.sites import GROUPS, site_of
+from retold.graphs.sites import GROUPS, by_site, site_of
 from retold.runtime.arrays import Floats
 from retold.runtime.errors import InputError, require_choice
-from retold.runtime.progress import note, warn
+from retold.runtime.progress import note
 from retold.runtime.threads import use_threads
-from retold.tables.edges import EdgeColumns, read_edges, read_node_weights
+from retold.tables.edges import EdgeColumns, both_ways, read_edges, read_node_weights
 from retold.tables.read import Source
-from retold.tables.values import as_names, count_rows
-
-_NOT_TO_SELF = pl.col("source") != pl.col("target")
-
-
-def _by_site(urls: pl.Series, edges: pl.DataFrame, group: str) -> tuple[pl.Series, pl.DataFrame]:
-    """The sites, and the edges that run between two of them."""
-    hosts = site_of(urls, group) if urls.dtype == pl.String else urls.clear(urls.len())
-    sites = hosts.drop_nulls().unique().sort()
-    if sites.is_empty():
-        raise InputError(f"Nodes such as {str(urls[0])[:60]!r} are not URLs. Leave out --group.")
-    vertices = hosts.rank("dense").cast(pl.Int32) - 1
-    known = edges.with_columns(
-        source=vertices.gather(edges["source"]), target=vertices.gather(edges["target"])
-    ).drop_nulls()
-    if known.height < edges.height:
-        example = urls.filter(hosts.is_null())[0][:60]
-        warn(f"Left out {count_rows(edges.height - known.height)} with no host, as in {example!r}.")
-    return sites, known.filter(_NOT_TO_SELF)
+from retold.tables.values import as_names
 
 
 def _teleport(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -> Floats:
@@ -77,12 +59,10 @@ def rank(
         nodes, sources, targets = number_nodes(table["source"], table["target"])
         table = table.with_columns(source=sources, target=targets)
         if group is not None:
-            nodes, table = _by_site(nodes, table, group)
+            nodes, table, _ = by_site(nodes, table, group)
         note(f"Ranking {nodes.len():,} nodes by {table.height:,} edges, to within {error:g}.")
         if undirected:
-            table = pl.concat(
-                [table, table.filter(_NOT_TO_SELF).with_columns(source="target", target="source")]
-            )
+            table = both_ways(table)
         ranking = pagerank(
             table["source"].to_numpy(),
             table["target"].to_numpy(),

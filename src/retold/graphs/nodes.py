@@ -26,6 +26,7 @@ def number_nodes(sources: pl.Series, targets: pl.Series) -> Numbered:
         nodes = pl.Series(np.flatnonzero(present))
         vertices = (np.cumsum(present, dtype=np.int32) - 1)[values]
     else:
+        ends = ends.cast(pl.Int64) if ends.dtype.is_integer() else ends
         nodes = ends.unique().sort()
         numbers = pl.int_range(nodes.len(), dtype=pl.Int32, eager=True)
         vertices = ends.replace_strict(nodes, numbers).to_numpy()

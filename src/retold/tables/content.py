@@ -24,6 +24,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+DAMAGED = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError)
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _BLOCK = 2**20
 
@@ -50,7 +51,7 @@ def read_content(path: Path) -> bytes:
         try:
             while block := file.read(_BLOCK):
                 check_unpacked_size(content.tell() + content.write(block), packed)
-        except OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError:
+        except DAMAGED:
             raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
     return content.getvalue()
 

@@ -7,11 +7,13 @@ import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, warn
-from retold.tables.columns import find_column, flatten, list_columns
+from retold.tables.columns import find_column, flatten, list_columns, require_column
 from retold.tables.header import Layout
 from retold.tables.read import Source, read_table
 from retold.tables.values import as_names, as_numbers, count_rows, first_marked, whole_as_integers
 from retold.tables.where import matching_rows
+
+NOT_TO_SELF = pl.col("source") != pl.col("target")
 
 _USUAL_ENDS = [
     ("source", "target"),
@@ -29,17 +31,24 @@ _USUAL_ENDS = [
     ("node1", "node2"),
 ]
 _USUAL_WEIGHTS = ["weight", "weights"]
+_USUAL_TIMES = ["time", "timestamp", "datetime", "date", "day", "ts"]
+
+
+class NoEdges(InputError):
+    """An empty edge list, which in a series of snapshots is a finding and not an error."""
 
 
 @dataclass(frozen=True)
 class EdgeColumns:
-    """What the user said about an edge list. A weight of "" means none."""
+    """What the user said about an edge list. A weight or time of "" means none."""
 
     source: str | None = None
     target: str | None = None
     weight: str | None = None
     where: str | None = None
     header: bool | None = None
+    time: str | None = ""
+    quality: str | None = None
 
 
 def _column(frame: pl.DataFrame, given: str | None, option: str) -> str | None:
@@ -70,10 +79,19 @@ def _find_ends(frame: pl.DataFrame, columns: EdgeColumns) -> tuple[str, str]:
     return source, target
 
 
-def _find_weight(frame: pl.DataFrame, given: str | None, ends: tuple[str, str]) -> str | None:
+def _find_time(frame: pl.DataFrame, given: str | None, ends: tuple[str, str]) -> str | None:
+    if given is not None:
+        return _column(frame, given, "--time")
+    others = frame.drop(ends)
+    if others.columns == ["column_3"]:  # As SNAP publishes its temporal networks.
+        return "column_3"
+    return require_column(others, _USUAL_TIMES, option="--time")
+
+
+def _find_weight(frame: pl.DataFrame, given: str | None, taken: list[str]) -> str | None:
     if given is not None:
         return _column(frame, given, "--weight")
-    others = frame.drop(ends)
+    others = frame.drop(taken)
     if found := find_column(others, _USUAL_WEIGHTS):
         return found
     if others.columns == ["column_3"] and as_numbers(others.to_series()).count():
@@ -86,6 +104,8 @@ def _find_weight(frame: pl.DataFrame, given: str | None, ends: tuple[str, str]) 
 
 def _as_integers(column: pl.Series) -> pl.Series | None:
     """The column as integers, if every cell is plainly one: 007 is a name."""
+    if column.dtype == pl.Int32 and not column.has_nulls():
+        return column
     if not column.dtype.is_integer():
         column = column.str.strip_suffix(".0")
     integers = column.cast(pl.Int64, strict=False)
@@ -102,33 +122,48 @@ def _alike(source: pl.Series, target: pl.Series) -> pl.DataFrame:
     a, b = _as_integers(source), _as_integers(target)
     if a is None or b is None:
         a, b = source.cast(pl.String), target.cast(pl.String)
+    elif a.dtype != b.dtype:
+        a, b = a.cast(pl.Int64), b.cast(pl.Int64)
     return pl.DataFrame({"source": a, "target": b})
 
 
-def _weights(column: pl.Series, used: pl.Series) -> pl.Series:
+def as_ids(names: pl.Series) -> pl.Series:
+    """Nodes from elsewhere, as an edge list would give them."""
+    nodes = _as_nodes(names)
+    if nodes.has_nulls():
+        raise InputError("A vertex has a blank name. Name every vertex.")
+    return _alike(nodes, nodes)["source"]
+
+
+def as_weights(column: pl.Series, used: pl.Series | bool = True, role: str = "weight") -> pl.Series:
     weights = as_numbers(column)
     if (bad := used & ~(weights.is_finite() & (weights >= 0)).fill_null(False)).any():
         raise InputError(
-            f"Column {column.name!r} has the weight {first_marked(column, bad)}. "
-            "Make each weight a number, 0 or more."
+            f"Column {column.name!r} has the {role} {first_marked(column, bad)}. "
+            f"Make each {role} a number, 0 or more."
         )
     return weights
 
 
 def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame:
-    """Columns source and target, both integers or both strings, and weight if there is one."""
+    """Columns source and target, both integers or both strings, and weight if there is one.
+
+    Columns time and quality follow if they were asked for. A time is as it was written.
+    """
     columns = columns or EdgeColumns()
     given = [
         name
-        for name in (columns.source, columns.target, columns.weight)
+        for name in (columns.source, columns.target, columns.weight, columns.time, columns.quality)
         if name and not name.isdecimal()
     ]
     names = [*given, *(name for ends in _USUAL_ENDS for name in ends), *_USUAL_WEIGHTS]
     frame = flatten(read_table(data, Layout(names, edges=True, header=columns.header)))
     if frame.is_empty():
-        raise InputError("The edge list has no rows. Give at least one edge.")
+        raise NoEdges("The edge list has no rows. Give at least one edge.")
     ends = _find_ends(frame, columns)
-    weight = _find_weight(frame, columns.weight, ends)
+    time = _find_time(frame, columns.time, ends)
+    quality = _column(frame, columns.quality, "--quality")
+    weight = _find_weight(frame, columns.weight, [*ends, *filter(None, (time, quality))])
     source, target = (_as_nodes(frame[name]) for name in ends)
     roles = {"source": ends[0], "target": ends[1], "weight": weight}
     chosen = matching_rows(frame, columns.where, roles)
@@ -139,9 +174,17 @@ def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame
     if not chosen.any():
         raise InputError("No row has two nodes. Name their columns with --source and --target.")
     edges = _alike(source.filter(chosen), target.filter(chosen))
-    if weight is None:
-        return edges
-    return edges.with_columns(weight=_weights(frame[weight], chosen).filter(chosen))
+    for role, name in (("weight", weight), ("quality", quality)):
+        if name:
+            edges = edges.with_columns(
+                as_weights(frame[name], chosen, role).filter(chosen).alias(role)
+            )
+    return edges.with_columns(time=frame[time].filter(chosen)) if time else edges
+
+
+def both_ways(edges: pl.DataFrame) -> pl.DataFrame:
+    back = edges.filter(NOT_TO_SELF).with_columns(source="target", target="source")
+    return pl.concat([edges, back])
 
 
 def read_node_weights(data: Source) -> pl.DataFrame:
@@ -157,5 +200,5 @@ def read_node_weights(data: Source) -> pl.DataFrame:
     others = frame.drop(nodes.name)
     name = find_column(others, [*_USUAL_WEIGHTS, "score", *others.columns[:1]])
     named = as_names(nodes).is_not_null()
-    weights = _weights(frame[name], named) if name else pl.lit(1.0)
+    weights = as_weights(frame[name], named) if name else pl.lit(1.0)
     return nodes.to_frame("node").with_columns(weight=weights).filter(named)

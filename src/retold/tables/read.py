@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.tables.blocks import read_in_blocks
 from retold.tables.content import STANDARD_INPUT, as_utf8, read_content, split_suffix
 from retold.tables.delimited import has_header, read_delimited
 from retold.tables.frames import as_frame
@@ -77,6 +78,10 @@ def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
     kind = _FORMATS.get(suffix)
     if kind == "parquet" and not compression:
         return pl.read_parquet(path.absolute(), glob=False)
+    if layout.edges and kind in ("lines", "csv", "tsv"):
+        frame = read_in_blocks(path, layout, lambda block, rules: _read_text(block, kind, rules))
+        if frame is not None:
+            return frame
     content = read_content(path)
     kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), kind)
     match kind:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from retold.cli import graph_options as graphs
 from retold.cli.job import run_job
 from retold.cli.options import Output, Threads, Where
 
@@ -16,22 +17,12 @@ def rank(
     personalize: Annotated[
         Path | None, Option(metavar="FILE", help="Restart only at these nodes, by any weights.")
     ] = None,
-    group: Annotated[
-        str | None, Option(metavar="host|domain", help="Roll URLs up into sites first.")
-    ] = None,
-    undirected: Annotated[bool, Option("--undirected", help="Follow each edge both ways.")] = False,
-    source: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column that edges come from.")
-    ] = None,
-    target: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column that edges point to.")
-    ] = None,
-    weight: Annotated[
-        str | None, Option(metavar="COLUMN", help="The weight column, or '' for none.")
-    ] = None,
-    header: Annotated[
-        bool | None, Option(help="Whether the first row names the columns.", show_default="guess")
-    ] = None,
+    group: graphs.Group = None,
+    undirected: graphs.Undirected = False,
+    source: graphs.Source = None,
+    target: graphs.Target = None,
+    weight: graphs.Weight = None,
+    header: graphs.Header = None,
     where: Where = None,
     output: Output = None,
     threads: Threads = None,

@@ -1,0 +1,81 @@
+"""What `watch` and `evaluate` take as a series."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from retold.api.study import Study
+from retold.drift.reading import Reader
+from retold.drift.series import Entry, check_period, is_path, list_series, split_periods
+from retold.runtime.errors import InputError
+from retold.runtime.progress import note
+from retold.study.folder import MANIFEST
+from retold.tables.edges import NOT_TO_SELF
+from retold.tables.times import parse_times
+
+_PERIODS = ("1h", "1d", "1w", "1mo", "1y")
+# A study gets the shortest period that gives at most this many, with at least so many edges each.
+_MOST_PERIODS, _LEAST_EDGES = 200, 50
+
+
+def _source_flow(study: Study) -> pl.DataFrame:
+    """An edge from the borrower to the source that it borrows from, at the time of borrowing."""
+    documents = study.read("documents", "id", "source", "time")
+    edges = (
+        study.flow.select("document", "borrows_from", pl.col("weight").cast(pl.Float64))
+        .join(documents, left_on="document", right_on="id")
+        .join(documents.select("id", target="source"), left_on="borrows_from", right_on="id")
+        .select("source", "target", "weight", "time")
+        .filter(NOT_TO_SELF, pl.col("time").is_not_null())
+    )
+    if edges.is_empty():
+        raise InputError(
+            "The study has no dated flow between sources. Trace documents with a time and a source."
+        )
+    return edges
+
+
+def _fitting_period(times: pl.Series) -> str:
+    """Where no period has edges enough, the longest that still makes a series."""
+    chosen = _PERIODS[1]
+    for period in _PERIODS[1:] if (times == times.dt.truncate("1d")).all() else _PERIODS:
+        sizes = times.dt.truncate(period).unique_counts()
+        if sizes.len() < 3:
+            break
+        chosen = period
+        if sizes.len() <= _MOST_PERIODS and (sizes >= _LEAST_EDGES).sum() * 2 >= sizes.len():
+            break
+    return chosen
+
+
+def open_series(
+    data: Any, reader: Reader, every: str | None, time: str | None, date_order: str | None
+) -> tuple[list[Entry], str | None]:
+    """The snapshots, and their period if they are cut from one list of edges."""
+    if every is not None:
+        check_period(every)
+    if isinstance(data, list | tuple) and len(data) == 1 and is_path(data[0]):
+        data = data[0]
+    if is_path(data) and (Path(data) / MANIFEST).exists():
+        data = Study.open(data)
+    if isinstance(data, Study):
+        if reader != Reader(group=reader.group, quality=None) or time is not None:
+            raise InputError(
+                "A study's flow has its own columns. Give it only --every and --group."
+            )
+        edges = _source_flow(data)
+        if every is None:
+            every = _fitting_period(edges["time"])
+            note(f"Each snapshot is {every} of the flow. --every sets another period.")
+        return split_periods(edges, every, reader, gaps=False), every
+    if every is None:
+        if time is not None:
+            raise InputError("--time needs a period. Give one, as in --every 1d.")
+        return list_series(data, reader), None
+    if isinstance(data, list | tuple) and data and all(map(is_path, data)):
+        raise InputError("--every cuts one edge list into periods. Give one file, or no --every.")
+    edges = replace(reader, columns=replace(reader.columns, time=time or None)).network(data).edges
+    edges = edges.with_columns(parse_times(edges["time"], date_order)["time"])
+    return split_periods(edges, every, reader, gaps=True), every

@@ -1,0 +1,1 @@
+"""Snapshots of a graph: how alike they are, when to raise an alarm, and why."""

@@ -1,0 +1,57 @@
+"""How much change to expect, and how much is too much, from past steps alone.
+
+A change c is handled as the rate -log(1 - c), which adds up over steps and has no ceiling.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+from retold.drift.measures import LEAST_RISE, Changes, count_items
+from retold.drift.pair import Pair
+
+WINDOW = 30
+_DEVIATIONS = 4
+_MAD_TO_DEVIATION = 1.4826
+# The spread of log rates that is assumed after one step. It fades as steps accumulate.
+_FIRST_SPREAD = 0.35
+# Keeps the logarithm of a change of nothing finite, and near that of a negligible one.
+_NEGLIGIBLE = 0.002
+_MIRRORS = {"vertices_lost": "vertices_gained", "edges_cut": "edges_added"}
+
+
+class Band(NamedTuple):
+    expected: float
+    limit: float
+
+
+def _rate(change: float) -> float:
+    return -math.log(max(1 - change, 1e-6))
+
+
+def band(past: Sequence[float], age: int, items: float, least_rise: float) -> Band:
+    """The change allowed `age` steps after a snapshot, in a share of so many items."""
+    logs = [math.log(_rate(change) + _NEGLIGIBLE) for change in past]
+    centre = median(logs)
+    spread = _MAD_TO_DEVIATION * median(abs(value - centre) for value in logs)
+    spread = max(spread * (1 + 3 / len(logs)), _FIRST_SPREAD / math.sqrt(len(logs)))
+    usual = max(math.exp(centre) - _NEGLIGIBLE, 0)
+    # In a small graph, a few items more or less are chance.
+    chance = _DEVIATIONS * math.sqrt(usual / items) + 2 / items
+    margin = max(math.exp(centre) * math.expm1(_DEVIATIONS * spread), chance)
+    # Drift adds up with each step, and noise with the root of their number.
+    allowed = usual * age + max(margin * math.sqrt(age), _rate(least_rise))
+    return Band(-math.expm1(-usual * age), -math.expm1(-allowed))
+
+
+def forecast(history: Sequence[Changes], pair: Pair, changes: Changes, age: int) -> dict[str, Band]:
+    """With no history, all that is known is that a healthy graph gains about what it loses."""
+    if history:
+        pasts = {name: [step[name] for step in history] for name in LEAST_RISE}
+    else:
+        pasts = {name: [changes[mirror]] for name, mirror in _MIRRORS.items()}
+    return {
+        name: band(past, age, count_items(pair, name), LEAST_RISE[name])
+        for name, past in pasts.items()
+    }

@@ -1,0 +1,141 @@
+"""What changed between two snapshots, in plain words."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from retold.drift.measures import Changes
+from retold.drift.pair import Pair
+from retold.drift.schemes import share
+from retold.drift.snapshot import HIGH, Snapshot
+from retold.runtime.arrays import Bools
+
+_EXAMPLES = 5
+_NAME_LENGTH = 80
+# A loss is of important vertices if they make up this much of its rim.
+_MOSTLY = 0.85
+
+
+class Reason(NamedTuple):
+    kind: str
+    text: str
+
+
+def _list(names: pl.Series) -> str:
+    return ", ".join(str(name)[:_NAME_LENGTH] for name in names.head(_EXAMPLES))
+
+
+def _count(count: float, one: str, many: str) -> str:
+    return f"{count:,.0f} {one if count == 1 else many}"
+
+
+def _vertices(snapshot: Snapshot, marked: Bools) -> tuple[str, str]:
+    """How many are marked, and what they were worth."""
+    count = int(marked.sum())
+    worth = snapshot.quality[marked].sum() / (snapshot.quality.sum() or 1)
+    best = _list(snapshot.nodes.gather(snapshot.order[marked[snapshot.order]][:_EXAMPLES]))
+    return (
+        _count(count, "vertex", "vertices"),
+        f"({count / snapshot.size:.1%} of all, with {worth:.1%} of the quality), led by {best}",
+    )
+
+
+def _lost(pair: Pair, excess: Changes) -> Reason:
+    old, (region, rim) = pair.old, pair.hole
+    usual = pair.lost.sum() - excess["vertices_lost"] * old.size
+    important = pair.lost & old.among_best(HIGH)
+    # Hubs that go at random also link to each other and strand their leaves, as a region would.
+    # The rim tells the two apart: a region's has vertices of every rank.
+    only_important = (rim & important).sum() >= _MOSTLY * max(rim.sum() - usual, 1)
+    is_region = region.sum() > 2 and excess["region_lost"] >= excess["vertices_lost"] / 2
+    if is_region and not only_important:
+        count, worth = _vertices(old, region)
+        return Reason("region", f"A connected region of {count} vanished {worth}.")
+    if important.any() and (only_important or excess["quality_lost"] > 2 * excess["vertices_lost"]):
+        count, worth = _vertices(old, important)
+        others = int(pair.lost.sum() - important.sum())
+        rest = f" So did {others:,} more." if others else ""
+        return Reason("important", f"Important vertices were lost: {count} went {worth}.{rest}")
+    count, worth = _vertices(old, pair.lost)
+    return Reason("lost", f"Scattered vertices were lost: {count} {worth}.")
+
+
+def _gained(pair: Pair, excess: Changes) -> Reason:
+    count, worth = _vertices(pair.new, pair.gained)
+    important = (
+        "Important vertices" if (pair.gained & pair.new.among_best(HIGH)).any() else "Vertices"
+    )
+    return Reason("gained", f"{important} were gained: {count} {worth}.")
+
+
+def _edges(pair: Pair, excess: Changes) -> Reason:
+    sums = pair.sums
+    most = np.argsort(-pair.rewired, kind="stable")[:_EXAMPLES]
+    detail = (
+        f"among the same vertices: {sums.cut:,.0f} cut and {sums.added:,.0f} added, "
+        f"most of all from {_list(pair.nodes.gather(most[pair.rewired[most] > 0]))}."
+    )
+    cut, added = excess["edges_cut"], excess["edges_added"]
+    if sums.shifted > 2 and excess["edges_shifted"] > cut / 4 and excess["edges_shifted"] > 0.005:
+        hint = f"{sums.shifted:,.0f} moved to the next vertex by id, as when rows slip."
+        return Reason("rewired", f"Edges were rewired {detail} {hint}")
+    if excess["edges_rewired"] > max(cut, added) / 4:
+        return Reason("rewired", f"Edges were rewired {detail}")
+    kind = "cut" if cut > added else "added"
+    return Reason(kind, f"Edges were {kind} {detail}")
+
+
+def _reweighted(pair: Pair, excess: Changes) -> Reason:
+    moved = pair.sums.weight_change / pair.sums.weight
+    old, new = (side.links.weights.sum() or side.edges for side in (pair.old, pair.new))
+    return Reason(
+        "reweighted",
+        f"The same edges weigh differently, by {moved:.1%} of their weight in both snapshots. "
+        f"The total went from {old:,.6g} to {new:,.6g}.",
+    )
+
+
+def _requalified(pair: Pair) -> Reason:
+    moves = np.zeros(pair.nodes.len())
+    for side, sign in zip(pair.sides, (1, -1), strict=True):
+        moves[side.joint] += sign * side.quality
+    most = np.argsort(-np.abs(moves), kind="stable")[:_EXAMPLES]
+    if not moves.any():
+        return Reason("none", "Nothing changed more than usual.")
+    names = _list(pair.nodes.gather(most[moves[most] != 0]))
+    return Reason("quality", f"Quality moved between vertices, most of all at {names}.")
+
+
+_CAUSES = (
+    (_lost, ("vertices_lost", "quality_lost", "region_lost")),
+    (_gained, ("vertices_gained", "quality_gained")),
+    (_edges, ("edges_cut", "edges_added", "edges_rewired", "edges_shifted")),
+    (_reweighted, ("weight_changed",)),
+)
+
+
+def explain(pair: Pair, excess: Changes, breached: Collection[str] = ()) -> Reason:
+    """Excess is each change less its forecast. The main cause leads, and gives the kind."""
+    # Changes among the same vertices are shares of their edges, which may be few of all.
+    reach = share(pair.sums.shared + pair.sums.cut, pair.old.edges) if pair.old.edges else 1
+    sizes = {
+        name: value * reach if name.startswith(("edges", "weight")) else value
+        for name, value in excess.items()
+    }
+    sized = [
+        (any(name in breached for name in names), size, describe)
+        for describe, names in _CAUSES
+        if (size := max(sizes[name] for name in names)) > 0
+    ]
+    if not sized:
+        return _requalified(pair)
+    sized.sort(key=lambda cause: cause[:2], reverse=True)
+    breaches, largest, _ = sized[0]
+    reasons = [
+        describe(pair, excess)
+        for breach, size, describe in sized
+        if breach == breaches and size >= largest / 2
+    ]
+    return Reason(reasons[0].kind, " ".join(reason.text for reason in reasons))

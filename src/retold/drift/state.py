@@ -1,0 +1,144 @@
+"""A watch's memory and log between runs: one ZIP of JSON and Parquet, replaced whole."""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from filelock import FileLock, Timeout
+
+from retold.drift.log import SCHEMA
+from retold.drift.measures import MEASURES
+from retold.drift.snapshot import Snapshot, sort_links, sources_of
+from retold.drift.watcher import Incident, Kept, Memory
+from retold.runtime.errors import InputError
+from retold.runtime.progress import note
+from retold.runtime.staging import staged
+
+FORMAT = 1
+FILE = "state.zip"
+_MANIFEST = "state.json"
+
+type Options = dict[str, Any]
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Runs that overlap take turns."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".retold.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            note(f"Waiting for another watch of {folder}.")
+            lock.acquire()
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep the state in {folder} ({error.strerror}). Name a writable folder."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _write_table(archive: zipfile.ZipFile, name: str, table: pl.DataFrame) -> None:
+    content = io.BytesIO()
+    table.write_parquet(content)
+    archive.writestr(f"{name}.parquet", content.getbuffer())
+
+
+def _read_table(archive: zipfile.ZipFile, name: str) -> pl.DataFrame:
+    return pl.read_parquet(archive.read(f"{name}.parquet"))
+
+
+def _write_kept(archive: zipfile.ZipFile, kept: Kept) -> dict[str, Any]:
+    snapshot, links = kept.snapshot, kept.snapshot.links
+    vertices = {"node": snapshot.nodes, "quality": snapshot.quality}
+    edges = {"source": sources_of(links), "target": links.neighbors, "weight": links.weights}
+    if not links.weights.size:
+        del edges["weight"]
+    _write_table(archive, f"{kept.step}/vertices", pl.DataFrame(vertices))
+    _write_table(archive, f"{kept.step}/edges", pl.DataFrame(edges))
+    return {"name": kept.name, "step": kept.step}
+
+
+def _read_kept(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Kept:
+    name, step = str(stored["name"]), int(stored["step"])
+    vertices, edges = (_read_table(archive, f"{step}/{part}") for part in ("vertices", "edges"))
+    weights = edges["weight"].to_numpy() if "weight" in edges else None
+    ends = edges["source"].to_numpy(), edges["target"].to_numpy()
+    links = sort_links(*ends, vertices.height, weights)
+    quality = np.array(vertices["quality"], np.float64)
+    return Kept(name, step, Snapshot(vertices["node"], links, quality))
+
+
+def save_state(folder: Path, memory: Memory, log: pl.DataFrame, options: Options) -> None:
+    with staged(folder / FILE) as draft, draft.open("wb") as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            incident = memory.incident
+            manifest = {
+                "format": FORMAT,
+                "options": options,
+                "steps": memory.steps,
+                "baseline": memory.baseline and _write_kept(archive, memory.baseline),
+                "incident": incident
+                and incident._asdict() | {"latest": _write_kept(archive, incident.latest)},
+                "former": [_write_kept(archive, kept) for kept in memory.former],
+                "history": memory.history,
+            }
+            _write_table(archive, "log", log)
+            archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _read_memory(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Memory:
+    incident = stored["incident"]
+    return Memory(
+        int(stored["steps"]),
+        stored["baseline"] and _read_kept(archive, stored["baseline"]),
+        incident and Incident(**incident | {"latest": _read_kept(archive, incident["latest"])}),
+        tuple(_read_kept(archive, kept) for kept in stored["former"]),
+        tuple({name: float(step[name]) for name in MEASURES} for step in stored["history"]),
+    )
+
+
+def load_state(folder: Path | None, options: Options) -> tuple[Memory, pl.DataFrame]:
+    """Options are those that shape a snapshot, which must not differ from run to run."""
+    if folder is None or not (folder / FILE).exists():
+        return Memory(), SCHEMA.to_frame()
+    try:
+        with zipfile.ZipFile(folder / FILE) as archive:
+            stored = json.loads(archive.read(_MANIFEST))
+            if stored["format"] > FORMAT:
+                raise InputError(
+                    f"The state in {folder} has format {stored['format']}, and this retold reads "
+                    f"up to format {FORMAT}. Upgrade retold to go on."
+                )
+            for name, value in options.items():
+                if (was := stored["options"][name]) != value:
+                    raise InputError(
+                        f"The state in {folder} was made with {name} = {was!r}, not {value!r}. "
+                        "Give the same options, or another --state."
+                    )
+            return _read_memory(archive, stored), _read_table(archive, "log").select(*SCHEMA)
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        pl.exceptions.PolarsError,
+        *(OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError),
+    ) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(
+            f"The state {folder / FILE} is damaged ({cause}). Restore it, or remove it and watch "
+            "the series from its start."
+        ) from None

@@ -1,0 +1,153 @@
+"""Judge each snapshot of a series against the last healthy one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from retold.drift.forecast import WINDOW, Band, forecast
+from retold.drift.measures import Changes, as_shown, measure_changes
+from retold.drift.pair import Pair
+from retold.drift.reasons import Reason, explain
+from retold.drift.snapshot import Snapshot
+
+# A replaced baseline is remembered for so many steps. Of several, the oldest and the two newest.
+_REMEMBERED_STEPS = 100
+# A series always changes if it has done so at each step of its history, and at least this often.
+_STEPS_TO_CALL_STALE = 3
+
+
+@dataclass(frozen=True)
+class Rules:
+    # A change is the new normal with this many snapshots in a row that show it.
+    settle: int = 3
+    # Fixed limits, as shown. If there are any, they stand in for all the forecast ones.
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    seed: int = 0
+
+
+class Kept(NamedTuple):
+    name: str
+    step: int
+    snapshot: Snapshot
+
+
+class Incident(NamedTuple):
+    """A run of alarms."""
+
+    latest: Kept
+    alarms: int
+    # How many of the latest snapshots resemble each other.
+    alike: int
+    # The measure that rose furthest, and by how much.
+    measure: str
+    excess: float
+
+
+@dataclass(frozen=True)
+class Memory:
+    """All that a watch needs of the past."""
+
+    steps: int = 0
+    baseline: Kept | None = None
+    incident: Incident | None = None
+    # Baselines that a lasting change replaced, oldest first. The graph may yet return to one.
+    former: tuple[Kept, ...] = ()
+    history: tuple[Changes, ...] = ()
+
+
+class Comparison(NamedTuple):
+    against: Kept
+    age: int
+    pair: Pair
+    changes: Changes
+    bands: dict[str, Band]
+    # Each change less its forecast.
+    excess: Changes
+    breached: list[str]
+
+
+class Verdict(NamedTuple):
+    reason: Reason | None
+    comparison: Comparison | None
+
+
+def _compare(against: Kept, now: Kept, memory: Memory, rules: Rules) -> Comparison:
+    pair, age = Pair(against.snapshot, now.snapshot), now.step - against.step
+    changes = measure_changes(pair, rules.seed)
+    bands = forecast(memory.history, pair, changes, age)
+    expected = dict.fromkeys(changes, 0.0) | {name: band.expected for name, band in bands.items()}
+    if rules.thresholds:
+        limits = rules.thresholds.items()
+        bands = {name: Band(expected[name], as_shown(name, limit)) for name, limit in limits}
+    excess = {name: change - expected[name] for name, change in changes.items()}
+    breached = [name for name, band in bands.items() if changes[name] > band.limit]
+    return Comparison(against, age, pair, changes, bands, excess, breached)
+
+
+def _learn(memory: Memory, step: Comparison) -> Memory:
+    if step.age > 1:
+        return memory
+    return replace(memory, history=(*memory.history, step.changes)[-WINDOW:])
+
+
+def _accept(memory: Memory, now: Kept, step: Comparison) -> tuple[Verdict, Memory]:
+    return Verdict(None, step), replace(_learn(memory, step), baseline=now, incident=None)
+
+
+def _is_stale(memory: Memory, previous: Kept, now: Kept) -> bool:
+    return (
+        len(memory.history) >= _STEPS_TO_CALL_STALE
+        and all(any(step.values()) for step in memory.history)
+        and now.snapshot.same_as(previous.snapshot)
+    )
+
+
+def _persists(incident: Incident | None, found: Comparison, rules: Rules) -> bool:
+    """Bands widen as the baseline ages, which must not let the same fault through."""
+    if incident is None or rules.thresholds:
+        return False
+    return found.excess[incident.measure] > incident.excess * 3 / 4
+
+
+def _judge_unusual(
+    memory: Memory, now: Kept, found: Comparison, rules: Rules
+) -> tuple[Verdict, Memory]:
+    for position, former in enumerate(memory.former):
+        back = _compare(former, now, memory, rules)
+        if not back.breached and back.changes["vs"] < found.changes["vs"]:
+            return _accept(replace(memory, former=memory.former[:position]), now, back)
+
+    alarms, alike, step = 1, 1, found
+    if incident := memory.incident:
+        step = _compare(incident.latest, now, memory, rules)
+        alarms, alike = incident.alarms + 1, 1 if step.breached else incident.alike + 1
+    if alike >= rules.settle:
+        former = (*memory.former[:1], *memory.former[1:][-1:], found.against)
+        return _accept(replace(memory, former=former), now, step)
+    if alarms > rules.settle:  # The series itself may have become livelier.
+        memory = _learn(memory, step)
+
+    suspects = found.breached or ([incident.measure] if incident else [])
+    worst = max(suspects, key=found.excess.__getitem__)
+    incident = Incident(now, alarms, alike, worst, found.excess[worst])
+    reason = explain(found.pair, found.excess, suspects)
+    return Verdict(reason, found), replace(memory, incident=incident)
+
+
+def judge(memory: Memory, name: str, snapshot: Snapshot, rules: Rules) -> tuple[Verdict, Memory]:
+    """The verdict on the next snapshot, and the memory after it."""
+    now = Kept(name, memory.steps, snapshot)
+    former = tuple(kept for kept in memory.former if now.step - kept.step <= _REMEMBERED_STEPS)
+    memory = replace(memory, steps=memory.steps + 1, former=former)
+    found = memory.baseline and _compare(memory.baseline, now, memory, rules)
+    if not snapshot.edges:
+        return Verdict(Reason("empty", "The snapshot is empty: it has no edges."), found), memory
+    if found is None:
+        return Verdict(None, None), replace(memory, baseline=now)
+    previous = memory.incident.latest if memory.incident else found.against
+    if _is_stale(memory, previous, now):
+        text = f"The snapshot is stale: unchanged since {previous.name}, where all others changed."
+        return Verdict(Reason("stale", text), found), memory
+    if found.breached or _persists(memory.incident, found, rules):
+        return _judge_unusual(memory, now, found, rules)
+    return _accept(memory, now, found)
