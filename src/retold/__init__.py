@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from retold.api.search import search as search
     from retold.api.study import Study as Study
     from retold.api.trace import trace as trace
+    from retold.api.trends import trends as trends
     from retold.api.watch import watch as watch
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "report",
     "search",
     "trace",
+    "trends",
     "watch",
 ]
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import polars as pl
+from rich.console import RenderableType
 
 from retold.cli.terminal import console, printable
 from retold.runtime.progress import note
@@ -35,8 +36,7 @@ def _cell(value: object) -> str:
     return text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…"
 
 
-def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool = False) -> None:
-    """Print every row of a small frame, for a person to read."""
+def as_table(frame: pl.DataFrame, title: str | None = None) -> RenderableType:
     from rich import box
     from rich.table import Table
 
@@ -46,7 +46,12 @@ def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool =
         table.add_column(printable(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
     for row in frame.iter_rows():
         table.add_row(*map(_cell, row))
-    console(stderr=stderr).print(table)
+    return table
+
+
+def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool = False) -> None:
+    """Print every row of a small frame, for a person to read."""
+    console(stderr=stderr).print(as_table(frame, title))
 
 
 def emit(frame: pl.DataFrame, output: Path | None) -> None:

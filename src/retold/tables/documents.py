@@ -32,7 +32,7 @@ _USUAL_NAMES = {
     "links": "links",
 }
 USUAL_NAMES = {role: names.split() for role, names in _USUAL_NAMES.items()}
-_ALL_NAMES = " ".join(_USUAL_NAMES.values()).split()
+ALL_NAMES = " ".join(_USUAL_NAMES.values()).split()
 
 type Roles = dict[str, str | None]
 
@@ -93,9 +93,9 @@ def _links(column: pl.Series) -> pl.Series:
     return text.str.extract_all(r"""[^\s,;|"'\[\]]+""")
 
 
-def _read_times(cells: pl.DataFrame, name: str | None, order: str | None) -> pl.DataFrame:
+def time_cells(cells: pl.DataFrame, name: str | None) -> pl.Series:
     if name is None:
-        return parse_times(pl.repeat(None, cells.height, eager=True))
+        return pl.repeat(None, cells.height, eager=True)
     column = cells[name]
     if (date := find_column(cells, ["date"])) not in (None, name):
         # The date and the clock may have a column each. A sheet dates a bare clock to 1899.
@@ -103,10 +103,10 @@ def _read_times(cells: pl.DataFrame, name: str | None, order: str | None) -> pl.
         if clock.str.contains(r"^\s*\d\d?:\d\d[^/]{0,16}$").all():
             days = as_text(cells[date]).str.replace(r"[ T]00:00:00.*", "")
             column = (days + " " + clock.fill_null("")).alias(date)
-    return parse_times(column, order)
+    return column
 
 
-def _find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
+def find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
     roles: Roles = {}
     scalars = cells.select(~pl.selectors.nested())
     lists = cells.select(~pl.selectors.nested() | pl.selectors.list(~pl.selectors.nested()))
@@ -127,13 +127,13 @@ def _find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
     return roles
 
 
-def _note_guesses(cells: pl.DataFrame, roles: Roles, columns: Columns, from_file: bool) -> None:
+def note_guesses(cells: pl.DataFrame, roles: Roles, columns: Columns, from_file: bool) -> None:
     guesses = [
         f"{name[:60]!r} as the {role}"
         for role in ("text", "id", "time", "source")
         if (name := roles[role]) and getattr(columns, role) is None and plain_name(name) != role
     ]
-    if guesses and from_file and cells.width == 1 and not Layout(_ALL_NAMES).known(cells.columns):
+    if guesses and from_file and cells.width == 1 and not Layout(ALL_NAMES).known(cells.columns):
         warn(f"The first row names the column: {guesses[0]}. A list with no header goes in a .txt.")
     elif guesses:
         note(f"Using the column {', '.join(guesses)}.")
@@ -195,15 +195,15 @@ def read_documents(
     if columns.date_order is not None:
         require_choice("date order", columns.date_order, DATE_ORDERS)
     given = filter(None, [columns.text, columns.id, columns.time, columns.source])
-    frame = read_table(data, Layout([*given, *_ALL_NAMES]))
+    frame = read_table(data, Layout([*given, *ALL_NAMES]))
     from_file = isinstance(data, str | os.PathLike)
     if frame.is_empty():
         raise InputError(
             f"{data if from_file else 'The input'} has no rows. Give at least one text."
         )
     cells = flatten(frame)
-    roles = _find_roles(cells, columns)
-    _note_guesses(cells, roles, columns, from_file)
+    roles = find_roles(cells, columns)
+    note_guesses(cells, roles, columns, from_file)
     texts = as_text(cells[str(roles["text"])])
     _check_texts(texts)
     if id_name := roles["id"]:
@@ -212,7 +212,7 @@ def read_documents(
         ids = pl.int_range(frame.height, eager=True)
 
     # Rows that --where leaves out still show the order of day and month, and the precision.
-    times = cache(lambda: _read_times(cells, roles["time"], columns.date_order))
+    times = cache(lambda: parse_times(time_cells(cells, roles["time"]), columns.date_order))
     visible = pl.DataFrame(frame.to_dict() | cells.to_dict() | {"id": ids})
     chosen = _rows_with_ids(ids, texts, matching_rows(visible, columns.where, roles, times))
     if not chosen.all():

@@ -23,7 +23,7 @@ class ArrowStream(Protocol):
 
 type Source = str | os.PathLike[str] | pl.LazyFrame | ArrowStream | Iterable[Any]
 
-_FORMATS = {
+FORMATS = {
     **dict.fromkeys([".txt", ".text", ".log", ".dat", ".edges", ".edgelist"], "lines"),
     ".csv": "csv",
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
@@ -37,11 +37,11 @@ _LOOKS_LIKE_JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"])')
 _NUMBERED_EDGE = re.compile(rb"^[ \t]*\d+[ \t,;]+\d+\b", re.MULTILINE)
 
 
-def _plain_line_ends(content: bytes) -> bytes:
+def plain_line_ends(content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
-def _read_lines(content: bytes) -> pl.DataFrame:
+def read_lines(content: bytes) -> pl.DataFrame:
     # Polars takes a start such as "x^" for compressed data, so it gets a line of our own first.
     if content.startswith(b"x"):
         return drop_blank_end(pl.read_lines(b"\n" + content, name="text").slice(1))
@@ -62,20 +62,20 @@ def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame
     if kind is None and _LOOKS_LIKE_JSON.match(content):
         return read_json(content, layout)
     if layout.edges:
-        content = _drop_comments(_plain_line_ends(content))
+        content = _drop_comments(plain_line_ends(content))
     elif kind in ("lines", None) and not has_header(content, layout):
-        return _read_lines(_plain_line_ends(content))
+        return read_lines(plain_line_ends(content))
     return read_delimited(content, layout, "," if kind == "csv" else "\t")
 
 
 def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
     suffix, compression = split_suffix(path)
-    if suffix and suffix not in _FORMATS:
+    if suffix and suffix not in FORMATS:
         raise InputError(
             f"The extension {suffix} is not a known format. Use one of .txt, .csv, .tsv, .jsonl, "
             ".json, .parquet, .arrow and .xlsx."
         )
-    kind = _FORMATS.get(suffix)
+    kind = FORMATS.get(suffix)
     if kind == "parquet" and not compression:
         return pl.read_parquet(path.absolute(), glob=False)
     if layout.edges and kind in ("lines", "csv", "tsv"):

@@ -53,7 +53,7 @@ def _transpose(table: Any) -> list[object]:
     return list(rows.values())
 
 
-def _read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
+def read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
     from retold.tables.survey import MAX_NESTING, survey_json
 
     too_deep, examples = survey_json(content)
@@ -71,14 +71,14 @@ def _parse(content: bytes) -> pl.DataFrame:
     by_column = _BY_COLUMN.match(content)
     if not by_column and (start := _START.match(content)):
         with suppress(pl.exceptions.PolarsError):
-            return _read_regular(content, is_array=start[1] == b"[")
+            return read_regular(content, is_array=start[1] == b"[")
     values = list(_values(as_utf8(content).decode()))
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     elif len(values) == 1 and by_column:
         values = _transpose(values[0])
     lines = "\n".join(json.dumps(as_record(value)) for value in values)
-    return _read_regular(lines.encode(), is_array=False) if lines else pl.DataFrame()
+    return read_regular(lines.encode(), is_array=False) if lines else pl.DataFrame()
 
 
 def read_json(content: bytes, layout: Layout) -> pl.DataFrame:

@@ -154,3 +154,10 @@ def parse_times(values: pl.Series, order: str | None = None) -> pl.DataFrame:
     times = _from_text(text, order)
     _report_unread(text, text.is_not_null() & times["utc"].is_null())
     return _with_precision(times)
+
+
+def parse_instants(values: pl.Series, order: str | None = None) -> pl.Series:
+    """Only the times, for a part of a stream: null, with no complaint, where one is unreadable."""
+    if values.dtype == pl.Null:
+        return values.cast(TIME)
+    return _from_text(as_text(as_text(values).str.strip_chars()), order)["utc"].cast(TIME)

@@ -18,6 +18,10 @@ _STRING = re.compile(r"'[^']*'")
 _BARE_USER = re.compile(r"""('[^']*'|"[^"]*")|\buser\b""", re.IGNORECASE)
 
 
+class NoMatch(InputError):
+    """No row meets the condition, which a stream may put up with."""
+
+
 def _readings(column: pl.Series) -> list[pl.Series]:
     """The types that a column may be meant as, the likeliest first: CSV has only strings."""
     if column.dtype.is_numeric():
@@ -77,7 +81,7 @@ def matching_rows(
             errors.append(error)
             continue
         if rows.is_empty():
-            raise InputError(f"None of the {count_rows(frame.height)} meets --where. Loosen it.")
+            raise NoMatch(f"None of the {count_rows(frame.height)} meets --where. Loosen it.")
         return pl.repeat(False, frame.height, eager=True).scatter(rows, True)
     raise _refusal(errors[0])
 

@@ -1,0 +1,118 @@
+"""What is rising in a file or a live stream."""
+
+import os
+import time as clock
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+
+from retold.bursts.batches import Feed
+from retold.bursts.chunks import Ahead
+from retold.bursts.settings import ALL, COUNTERS, Settings, parse_window
+from retold.bursts.state import StateFile, open_state
+from retold.bursts.tracker import Tracker
+from retold.runtime.errors import require_choice
+from retold.runtime.progress import note
+from retold.runtime.threads import thread_count, use_threads
+from retold.tables.dates import DATE_ORDERS
+from retold.tables.documents import Columns
+from retold.tables.read import Source
+from retold.tables.write import check_place
+
+type Listener = Callable[[pl.DataFrame], object]
+
+_REFRESH = 0.15
+_WORK_PER_REFRESH = 5
+
+
+class _Preview:
+    """Shows the open window when it has changed, but not so often that it slows the count."""
+
+    def __init__(self, show: Listener) -> None:
+        self._show = show
+        self._due = 0.0
+        self._shown = 0
+
+    def offer(self, tracker: Tracker) -> None:
+        if tracker.cursor.texts != self._shown and (start := clock.monotonic()) >= self._due:
+            if (rows := tracker.open_rows()) is not None:
+                self._show(rows)
+            cost = min(clock.monotonic() - start, 1)
+            self._due = start + max(_REFRESH, _WORK_PER_REFRESH * cost)
+            self._shown = tracker.cursor.texts
+
+
+def _follow(
+    feed: Feed,
+    settings: Settings,
+    state: StateFile | None,
+    on_window: Listener | None,
+    preview: _Preview | None,
+) -> pl.DataFrame:
+    tracker, kept = state.load(settings) if state else (Tracker(settings), [])
+    deliver = on_window or kept.append
+    while on_window and kept:
+        on_window(kept.pop(0))
+    batches, texts_before = feed.batches(tracker.cursor), tracker.cursor.texts
+    with closing(Ahead(batches, 2) if thread_count() > 1 else batches) as ready:
+        for batch in ready:
+            # Rows go out before the state moves on, so a kill may repeat some but loses none.
+            if (rows := tracker.feed(batch)) is not None:
+                deliver(rows)
+            if preview:
+                preview.offer(tracker)
+            if state and state.is_due(batch.cursor, idle=feed.live and not batch.windows.size):
+                state.save(tracker, kept)
+    if (rows := tracker.open_rows(closed=state is None)) is not None:
+        deliver(rows)
+    if state:
+        state.save(tracker, [])
+    texts = tracker.cursor.texts - texts_before
+    note(f"Counted {texts:,} text{'' if texts == 1 else 's'}.")
+    return pl.concat(kept) if kept else pl.DataFrame(schema=tracker.schema())
+
+
+def trends(
+    data: Source,
+    *,
+    window: str | int | timedelta = "1h",
+    top: int = 20,
+    of: str = "phrases",
+    by: str | None = None,
+    exact: bool = False,
+    counters: int = COUNTERS,
+    sort: bool = False,
+    state: str | os.PathLike[str] | None = None,
+    on_window: Listener | None = None,
+    on_progress: Listener | None = None,
+    text: str | None = None,
+    time: str | None = None,
+    source: str | None = None,
+    where: str | None = None,
+    date_order: str | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+) -> pl.DataFrame:
+    """Give each window's top phrases, terms or pairs: window, term, count, error, lift and more.
+
+    `data` may be "-" for standard input. With `on_window`, the rows of finished windows go to it
+    as they come, and none is kept or returned. `on_progress` gets the open window's rows so far,
+    a few times a second.
+    """
+    length = parse_window(window)
+    by = by or ("count" if exact or length == ALL else "lift")
+    settings = Settings(length, of, by, top, exact, counters, seed)
+    if date_order is not None:
+        require_choice("date order", date_order, DATE_ORDERS)
+    check_place(state, [data])
+    with use_threads(threads), ExitStack() as stack:
+        saved = None if state is None else stack.enter_context(open_state(Path(state)))
+        feed = Feed(data, Columns(text, "", time, source, where, date_order), length, sort=sort)
+        if feed.window != length:
+            settings = Settings(feed.window, of, "count", top, exact, counters, seed)
+        return _follow(
+            feed, settings, saved, on_window, _Preview(on_progress) if on_progress else None
+        )

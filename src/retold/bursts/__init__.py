@@ -1,0 +1,1 @@
+"""What is rising in a stream, window by window, in fixed memory."""

@@ -1,0 +1,75 @@
+"""How common each key was in earlier windows: a Count-Min sketch that fades."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from retold.runtime.arrays import Array, Floats, Hashes
+from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.prefetch import prefetch
+
+HALF_LIFE = 24
+_CELL_BITS = 21
+_PROBES = 4
+_AHEAD = 16
+_HEAVIEST = 2.0**40
+
+
+@inline
+def _cell(key: Any, probe: int) -> np.uint64:
+    """All of a key's cells are among sixteen neighbours, to cost one trip to memory."""
+    block = key >> np.uint64(64 - _CELL_BITS + 4) << np.uint64(4)
+    return np.uint64(block + np.uint64(4 * probe) + (key >> np.uint64(2 * probe) & np.uint64(3)))
+
+
+@inline
+def _least(cells: Array, key: Any) -> Any:
+    least = cells[_cell(key, 0)]
+    for probe in range(1, _PROBES):
+        least = min(least, cells[_cell(key, probe)])
+    return least
+
+
+@bare_kernel
+def _look_up(cells: Array, keys: Hashes, out: Floats) -> None:
+    for at in range(keys.size):
+        out[at] = _least(cells, keys[at])
+
+
+@bare_kernel
+def _record(cells: Array, entries: Array, weight: float) -> None:
+    for at in range(entries.size):
+        prefetch(cells, np.int64(_cell(entries[min(at + _AHEAD, entries.size - 1)]["key"], 0)))
+        key = entries[at]["key"]
+        # Raising cells only as far as this key needs keeps the others' counts closer.
+        raised = _least(cells, key) + np.float32(weight * entries[at]["count"])
+        for probe in range(_PROBES):
+            cells[_cell(key, probe)] = max(cells[_cell(key, probe)], raised)
+
+
+@dataclass
+class History:
+    """Old windows fade because each new one weighs more."""
+
+    cells: Array = field(default_factory=lambda: np.zeros(1 << _CELL_BITS, np.float32))
+    weight: float = 1.0
+    texts: float = 0.0
+    uncounted: float = 0.0  # How often any key may have come without being counted.
+
+    def expected(self, keys: Hashes, texts: int) -> Floats:
+        """In how many of so many texts each key would be, at its earlier rate."""
+        counts = np.empty(keys.size)
+        _look_up(self.cells, keys, counts)
+        return (counts + self.uncounted) * (texts / self.texts)
+
+    def record(self, entries: Array, texts: int, floor: int) -> None:
+        _record(self.cells, entries, self.weight)
+        self.texts += self.weight * texts
+        self.uncounted += self.weight * floor
+        self.weight *= 2 ** (1 / HALF_LIFE)
+        if self.weight > _HEAVIEST:
+            self.cells /= _HEAVIEST
+            self.texts /= _HEAVIEST
+            self.uncounted /= _HEAVIEST
+            self.weight /= _HEAVIEST
