@@ -1,6 +1,7 @@
 """Write a table into a tantivy index."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,9 @@ from retold.runtime.arrays import Floats
 from retold.runtime.progress import stage
 
 ROW = "row"
-_FIELDS = "fields.json"
+# tantivy multiplies a score by log2(2 + weight), which is never under 1, so lifts are scaled up.
+LIFT_SCALE = 2
+_CONTENTS = "contents.json"
 _BLOCK_BYTES = 1 << 22
 # One writer with this much room makes one segment of a few million short texts. Ties between
 # hits then fall in row order.
@@ -23,7 +26,7 @@ _WRITER_BYTES = 1 << 30
 
 
 class Contents(NamedTuple):
-    """A table to index. Each lift is a factor, of at least 1, for each row's text score."""
+    """A table to index. Each lift is a factor for each row's text score."""
 
     table: pl.DataFrame
     prose: Sequence[str]
@@ -62,10 +65,11 @@ def _prepared(column: pl.Series) -> pl.Series:
 def write_index(contents: Contents, folder: Path) -> None:
     table = contents.table
     described = list(describe_columns(table, contents.prose, contents.keys, contents.counts))
+    # A lift that is the same for all changes no order, and tantivy is quicker without it.
+    lifts = {name: lift for name, lift in contents.lifts.items() if (lift != lift[:1]).any()}
     columns = pl.DataFrame([part for _, parts in described for part in parts]).with_columns(
         pl.int_range(pl.len()).alias(ROW),
-        # tantivy multiplies a score by log2(2 + weight).
-        *(pl.Series(name, np.exp2(lift) - 2) for name, lift in contents.lifts.items()),
+        *(pl.Series(name, np.exp2(LIFT_SCALE * lift) - 2) for name, lift in lifts.items()),
     )
     folder.mkdir()
     writer = tantivy.Index(_schema(columns), str(folder)).writer(_WRITER_BYTES, num_threads=1)
@@ -78,18 +82,22 @@ def write_index(contents: Contents, folder: Path) -> None:
             advance(len(rows))
         writer.commit()
         writer.wait_merging_threads()
-    (folder / _FIELDS).write_text(json.dumps([field for field, _ in described]))
+    fields = [field for field, _ in described]
+    (folder / _CONTENTS).write_text(json.dumps([fields, list(lifts)]))
+    for file in folder.glob("*.json"):  # tantivy keeps its own from other users.
+        shutil.copymode(folder / _CONTENTS, file)
 
 
 class Opened(NamedTuple):
     schema: tantivy.Schema
     searcher: tantivy.Searcher
     fields: list[Field]
+    lifts: list[str]
 
 
 def read_index(folder: Path) -> Opened:
     """Map an index into memory, where it stays usable even if its files are removed."""
-    fields = [Field(*field) for field in json.loads((folder / _FIELDS).read_bytes())]
+    fields, lifts = json.loads((folder / _CONTENTS).read_bytes())
     index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")
-    return Opened(index.schema, index.searcher(), fields)
+    return Opened(index.schema, index.searcher(), [Field(*field) for field in fields], lifts)

@@ -14,7 +14,8 @@ type Counts = list[tuple[str, int]]
 
 MOST_BARS = 100
 _SIZES = {"1": 0, "2..9": 2, "10..99": 10, "100..999": 100, "1000..": 1000}
-_BAR_WIDTHS = ("m", "h", "D", "M", "Y", "10Y", "100Y")
+_BARS = (("m", 1), ("h", 1), ("D", 1), ("M", 1), ("Y", 1), ("Y", 10), ("Y", 100))
+_EPOCH_YEAR = 1970
 
 
 class Summary(NamedTuple):
@@ -26,18 +27,17 @@ class Summary(NamedTuple):
 
 def bars(first: int, last: int) -> dict[str, int]:
     """Cut the time between two microseconds into calendar periods. Give their names and starts."""
-    for width in _BAR_WIDTHS:
-        dtype = np.dtype(f"datetime64[{width}]")
-        ends = np.array([first, last], "datetime64[us]").astype(dtype).view(np.int64)
-        if ends[1] - ends[0] < MOST_BARS:
+    for unit, width in _BARS:
+        dtype = np.dtype(f"datetime64[{unit}]")
+        low, high = np.array([first, last], "datetime64[us]").astype(dtype).view(np.int64)
+        low -= (low + _EPOCH_YEAR) % width
+        if high - low < MOST_BARS * width:
             break
-    edges = np.arange(ends[0], ends[1] + 2).view(dtype)
-    names = edges[:-1].astype(str).tolist()
-    if years := int(width[:-1] or 0):
-        names = [f"{max(int(name), 0):04}..{min(int(name) + years - 1, 9999):04}" for name in names]
-    return dict(
-        zip(names, edges[:-1].astype("datetime64[us]").view(np.int64).tolist(), strict=True)
-    )
+    starts = np.arange(low, high + 1, width).view(dtype)
+    names = starts.astype(str).tolist()
+    if width > 1:
+        names = [f"{name}..{int(name) + width - 1:04}" for name in names]
+    return dict(zip(names, starts.astype("datetime64[us]").view(np.int64).tolist(), strict=True))
 
 
 def _ranges(field: Field, starts: dict[str, int]) -> dict[str, Any]:

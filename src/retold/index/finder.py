@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from tantivy import DocAddress, Order, Query
 
-from retold.index.build import ROW, Opened
+from retold.index.build import LIFT_SCALE, ROW, Opened
 from retold.index.facets import Summary, bars, count_hits
 from retold.index.fields import Field, query_name
 from retold.index.highlight import Pattern, cut_snippet, find_matches
@@ -22,7 +22,7 @@ from retold.runtime.errors import InputError, require_choice, require_range
 
 # The mix and cosine score this many of the best hits of each ranking again.
 RESCORED = 1000
-_SPANS = pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64}))
+_HIGHLIGHTS = {"highlights": pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64}))}
 
 
 class Page(NamedTuple):
@@ -74,10 +74,10 @@ class Finder:
         return self._searcher.fast_field_values(name, addresses)  # type: ignore[return-value]
 
     def _best(self, query: Query, limit: int, count: bool, rank: str) -> _Hits:
-        weight = None if rank == "text" else rank
+        weight, scale = (rank, LIFT_SCALE) if rank in self._index.lifts else (None, 1)
         found = self._searcher.search(query, limit, count, weight_by_field=weight)
         hits = found.hits
-        return _Hits(found.count, [hit[0] for hit in hits], [hit[1] for hit in hits])  # type: ignore[attr-defined]
+        return _Hits(found.count, [hit[0] / scale for hit in hits], [hit[1] for hit in hits])  # type: ignore[attr-defined]
 
     def _by_time(self, query: Query, limit: int, order: str) -> _Hits:
         direction = Order.Asc if order == "oldest" else Order.Desc
@@ -87,9 +87,9 @@ class Finder:
         return _Hits(found.count, [None] * len(addresses), addresses)  # type: ignore[attr-defined]
 
     def _lifts(self, rank: str, addresses: list[DocAddress]) -> Floats:
-        if rank == "text":
+        if rank not in self._index.lifts:
             return np.ones(len(addresses))
-        return np.log2(2 + np.array(self._values(rank, addresses), float))
+        return np.log2(2 + np.array(self._values(rank, addresses), float)) / LIFT_SCALE
 
     def _rescored(
         self, query: Query, patterns: list[Pattern], request: Request, limit: int
@@ -139,10 +139,9 @@ class Finder:
         at = self._table.get_column_index("text")
         texts = [text or "" for text in columns[at].to_list()]
         cut = list(map(cut_snippet, texts, find_matches(patterns, texts), strict=True))
-        marks = [[{"start": start, "end": end} for start, end in spans] for _, spans in cut]
         columns[at : at + 1] = (
             pl.Series("snippet", [snippet for snippet, _ in cut], pl.String),
-            pl.Series("highlights", marks, _SPANS),
+            _highlights([spans for _, spans in cut]),
         )
         columns.insert(1, pl.Series("score", scores[request.offset :], pl.Float64))
         return Page(total if count else None, rows, pl.DataFrame(columns))
@@ -180,6 +179,13 @@ class Finder:
             return count_hits(self._searcher, query, counted, top, self._fields["time"], periods)
         except ValueError as error:
             raise _failure(error) from None
+
+
+def _highlights(matches: list[list[Span]]) -> pl.Series:
+    """Polars reads JSON ten times faster than it converts lists of dicts."""
+    cells = (",".join([f'{{"start":{a},"end":{b}}}' for a, b in spans]) for spans in matches)
+    rows = ",".join([f'{{"highlights":[{cell}]}}' for cell in cells])
+    return pl.read_json(f"[{rows}]".encode(), schema=_HIGHLIGHTS).to_series()
 
 
 def _failure(error: ValueError) -> InputError:

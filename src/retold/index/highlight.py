@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import filter as filter_by_wildcard
 from typing import NamedTuple
 
-from retold.index.words import Span, fold, unfold
+from retold.index.words import Span, fold_with_shifts, unfold
 
 SNIPPET = 280
 _LEAD = 60
@@ -53,6 +53,8 @@ def _occurrences(padded: str, needles: Iterable[str]) -> list[Span]:
 
 def _in_phrase(padded: str, words: list[list[Span]], slop: int) -> list[Span]:
     """Keep the occurrences of a phrase's words that have all its other words near them."""
+    if not all(words):
+        return []
     numbers, count, last = {}, 0, 0
     for start in sorted({start for spans in words for start, _ in spans}):
         count += len(padded[last:start].split())
@@ -79,10 +81,12 @@ def _in_phrase(padded: str, words: list[list[Span]], slop: int) -> list[Span]:
 
 def find_matches(patterns: Sequence[Pattern], texts: Sequence[str]) -> list[list[Span]]:
     """Give the words of each text that the patterns match, as ascending code-point spans."""
-    folded = [f" {fold(text)} " for text in texts]
+    if not patterns:
+        return [[] for _ in texts]
+    folded = list(map(fold_with_shifts, texts))
     vocabulary: set[str] = set()
     if any(pattern.edits or any(map(is_wild, pattern.words)) for pattern in patterns):
-        vocabulary.update(*map(str.split, folded))
+        vocabulary.update(*(text.split() for text, _ in folded))
     singles: list[str] = []
     phrases = []
     for words, slop, edits, _ in patterns:
@@ -92,24 +96,24 @@ def find_matches(patterns: Sequence[Pattern], texts: Sequence[str]) -> list[list
         else:
             phrases.append((needles, slop))
     matches = []
-    for text, padded in zip(texts, folded, strict=True):
+    for text, shifts in folded:
+        padded = f" {text} "
         spans = _occurrences(padded, singles)
         for needles, slop in phrases:
             spans += _in_phrase(padded, [_occurrences(padded, each) for each in needles], slop)
-        matches.append(unfold(text, sorted(set(spans))))
+        matches.append(unfold(sorted(set(spans)) if len(spans) > 1 else spans, shifts))
     return matches
 
 
 def _richest(text: str, spans: list[Span]) -> int:
-    """Give the start of the first stretch with the most letters in different matched words."""
+    """Of the places where a word first matches, give the one with most matched text after it."""
     words = [text[start:end].lower() for start, end in spans]
-    starts = [start for start, _ in spans]
 
     def letters(first: int) -> int:
-        stop = bisect_left(starts, starts[first] + SNIPPET - 2 * _LEAD)
-        return sum(map(len, set(words[first:stop])))
+        stop = bisect_left(spans, (spans[first][0] + SNIPPET - 2 * _LEAD,))
+        return len("".join(set(words[first:stop])))
 
-    return starts[max(range(len(spans)), key=letters)]
+    return spans[max(map(words.index, dict.fromkeys(words)), key=letters)][0]
 
 
 def cut_snippet(text: str, spans: list[Span]) -> tuple[str, list[Span]]:

@@ -26,10 +26,12 @@ from retold.index.words import fold
 from retold.runtime.errors import InputError
 
 MOST_EXPANSIONS = 20
+LONGEST_FUZZY = 64
 DEEPEST = 40
 MOST_SLOP = 1000
 MOST_BOOST = 1000
 
+_DIGITS_IN_FLOAT = 15
 _WILDCARD = re.compile(r"\\.|([*?])", re.DOTALL)
 _STAR_AFTER_WORD = re.compile(r"\\.|(?<=\w)(\*)", re.DOTALL)
 _TOO_WIDE = "This wildcard could match too many words. Give it more letters, or fewer * and ?."
@@ -104,8 +106,8 @@ class Compiler:
             raise QueryError(str(error), self._query, node.at) from None
 
     def _field(self, name: str) -> Field | None:
-        names = [query_name(field.name) for field in self._index.fields]
-        return self._index.fields[names.index(name.lower())] if name.lower() in names else None
+        name = query_name(name)
+        return next((each for each in self._index.fields if query_name(each.name) == name), None)
 
     def _fielded(self, node: Fielded, place: _Place) -> Query | None:
         if field := self._field(node.name):
@@ -137,15 +139,16 @@ class Compiler:
             plain = Occur.Must
         clauses: list[tuple[Occur, Query]] = []
         narrowing: dict[Field, list[Query]] = {}
-        for member in group.members:
-            occur, inner = plain, place
+        for written in group.members:
+            member, occur, inner = written, plain, place
             if isinstance(member, Signed) and group.operator != "OR":
                 occur = Occur.Must if member.required else Occur.MustNot
                 member, inner = member.inner, place if member.required else place._replace(boost=0)
-            elif not group.operator and (field := self._narrowed_field(member)):
-                narrowing.setdefault(field, []).append(self._clause(member, place))  # type: ignore[arg-type]
+            if not (query := self._clause(member, inner)):
                 continue
-            if query := self._clause(member, inner):
+            if not group.operator and (field := self._narrowed_field(written)):
+                narrowing.setdefault(field, []).append(query)
+            else:
                 clauses.append((occur, query))
         if not clauses and not narrowing:
             return None
@@ -183,21 +186,20 @@ class Compiler:
     def _whole_value(self, node: Words, pieces: list[str], field: Field) -> Query | None:
         """Give None to have a label's words matched, if no row has just this value."""
         schema, text = self._index.schema, "".join(pieces)
-        plain = len(pieces) == 1 and node.near is None
-        if field.value and plain and self._index.searcher.doc_freq(field.value, text):
+        if field.value and node.near is None and self._index.searcher.doc_freq(field.value, text):
             return Query.term_query(schema, field.value, text, "basic")
         if field.words:
             return None
         if node.near is not None:
             raise InputError(f"{field.name} holds no words, so ~ does not apply. Remove it.")
-        if field.value and not plain:
+        if field.value and len(pieces) > 1:
             self._count_expansion()
             parts = (
                 wildcard_regex(piece) if at % 2 else "".join(f"\\x{{{ord(c):x}}}" for c in piece)
                 for at, piece in enumerate(pieces)
             )
             return self._regex(field.value, ["".join(parts)])
-        if field.kind == "key" or (field.kind == "number" and not re.search(r"^.{,15}$", text)):
+        if field.kind == "key" or (field.kind == "number" and len(text) > _DIGITS_IN_FLOAT):
             return Query.empty_query()  # As floats, two long ids could be equal.
         return range_query(self._index, field, Range(node.at, text, text))
 
@@ -211,6 +213,8 @@ class Compiler:
             return int(node.near), 0
         if len(words) > 1 or is_wild(words[0]) or node.near not in ("", "0", "1", "2"):
             raise InputError("A fuzzy term is one word, without wildcards, and then ~1 or ~2.")
+        if len(words[0]) > LONGEST_FUZZY:
+            raise InputError(f"A fuzzy word may have {LONGEST_FUZZY} letters. Remove the ~.")
         return 0, int(node.near or 2)
 
     def _count_expansion(self) -> None:

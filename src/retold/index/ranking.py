@@ -11,15 +11,14 @@ from retold.index.words import fold
 from retold.runtime.arrays import Bools, Floats
 
 _PASSED_ON = 0.85
-_MOST_LIFT = 2.0
 
 
 def lift(standing: Floats) -> Floats:
-    """Give a factor from 1 to 2, which is halfway for a standing of 1.
+    """Give a factor from 2/3 to 4/3, which is 1 for a standing of 1.
 
     It levels off, so that no fame makes up for matching half as well.
     """
-    return 1 + (_MOST_LIFT - 1) * standing / (1 + standing)
+    return (2 + 4 * standing) / (3 + 3 * standing)
 
 
 def link_lift(pagerank: Floats) -> Floats:

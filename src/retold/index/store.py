@@ -5,13 +5,15 @@ import shutil
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import tantivy
 
 from retold.index.build import Contents, Opened, read_index, write_index
-from retold.runtime.progress import note
+from retold.runtime.errors import InputError
+from retold.runtime.progress import stage, warn
 from retold.runtime.staging import staged
 
 # Raise this with any change to what an index holds. Older ones are then built again.
@@ -38,7 +40,7 @@ def _build_in_place(target: Path, kind: str, contents: Callable[[], Contents]) -
     from filelock import FileLock
 
     target.parent.mkdir(exist_ok=True)
-    with FileLock(target.with_name(f"{kind}.lock")):
+    with stage("Preparing the search index"), FileLock(target.with_name(f"{kind}.lock")):
         with suppress(*_FAILURES):  # Another process may have built it meanwhile.
             return _read_anywhere(target)
         for stale in target.parent.glob(f"*{kind}-*"):
@@ -55,10 +57,17 @@ def open_or_build(
     target = folder / _name(kind, state)
     with suppress(*_FAILURES):
         return _read_anywhere(target)
-    if keep():
-        with suppress(*_FAILURES):
-            return _build_in_place(target, kind, contents)
-        note(f"Cannot write {folder}, so the search index is built anew for each run.")
-    with TemporaryDirectory() as scratch, staged(Path(scratch) / kind) as draft:
-        write_index(contents(), draft)
-        return read_index(draft)
+    contents = cache(contents)
+    try:
+        if keep():
+            with suppress(*_FAILURES):
+                return _build_in_place(target, kind, contents)
+            contents()  # If the study itself is at fault, that is what to report.
+            warn(f"Cannot write {folder}, so the search index is built anew for each run.")
+        with TemporaryDirectory() as scratch, staged(Path(scratch) / kind) as draft:
+            write_index(contents(), draft)
+            return read_index(draft)
+    except InputError:
+        raise
+    except _FAILURES as error:
+        raise InputError(f"Cannot build the search index ({error}). Free some disk.") from None

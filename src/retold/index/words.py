@@ -4,13 +4,15 @@ import html
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from itertools import accumulate
+from operator import itemgetter
+from typing import NamedTuple
 
 from retold.text.folding import INVISIBLE, LETTER, MARK, SYMBOL, _kind
 
 type Span = tuple[int, int]
 
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+_REPLACED = re.compile(rb"\?\?{0,63}")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # Those of Latin, Greek, Cyrillic, Hebrew and Arabic. Other scripts' marks are often their vowels.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f]")
@@ -33,51 +35,74 @@ class _Folds(dict[int, str]):
         if unicodedata.category(character)[0] in "LMN":
             character = unicodedata.normalize("NFKD", character).casefold()
             character = unicodedata.normalize("NFKD", character)
-        folded = self[code] = "".join(map(_fold_part, character))
+        if len(folded := "".join(map(_fold_part, character))) != 1:
+            _UNEVEN.add(chr(code))
+        self[code] = folded
         return folded
 
 
+_UNEVEN: set[str] = set()
 _FOLDS = _Folds()
 _ASCII_FOLDS = bytes(ord(_FOLDS[code]) if code < 128 else code for code in range(256))
 
 
 def _decode_entity(entity: re.Match[str]) -> str:
+    """Pad the character, so that nothing after it moves."""
     return html.unescape(entity[0]).ljust(len(entity[0]), _NOTHING)
 
 
-def _decoded(text: str) -> str:
-    """Decode HTML entities without moving anything."""
-    return _ENTITY.sub(_decode_entity, text) if "&" in text else text
+class Shift(NamedTuple):
+    """A run of characters whose folded form, from `start` to `end`, is not one for one."""
+
+    start: int
+    end: int
+    origin: int
+    run: str
 
 
-def _fold_run(run: re.Match[str]) -> str:
-    return run[0].translate(_FOLDS)
+def fold_with_shifts(text: str) -> tuple[str, list[Shift]]:
+    if "&" in text:
+        text = _ENTITY.sub(_decode_entity, text)
+    # Bytes translate many times faster than strings, so only the rest is folded by lookup.
+    marked = text.encode("ascii", "replace")
+    plain = marked.translate(_ASCII_FOLDS).decode()
+    if text.isascii():
+        return plain, []
+    parts, shifts, done, growth = [], [], 0, 0
+    for found in _REPLACED.finditer(marked):
+        start, end = found.span()
+        folded = (run := text[start:end]).translate(_FOLDS)
+        parts += plain[done:start], folded
+        done = end
+        if not _UNEVEN.isdisjoint(run):
+            shifts.append(Shift(start + growth, start + growth + len(folded), start, run))
+            growth += len(folded) - len(run)
+    return "".join(parts) + plain[done:], shifts
 
 
 def fold(text: str) -> str:
     """Give the words of a text, without case or accents, with one or more spaces between them."""
-    text = _decoded(text)
-    if not text.isascii():
-        text = _BEYOND_ASCII.sub(_fold_run, text)
-    return text.encode().translate(_ASCII_FOLDS).decode()
+    return fold_with_shifts(text)[0]
 
 
-def unfold(text: str, spans: Sequence[Span]) -> list[Span]:
-    """Turn ascending spans of `fold(text)` into spans of the text."""
-    if not spans or (text := _decoded(text)).isascii():
-        return list(spans)
-    # From folded[i] on, a place lies shifts[i] further on in the text, up to the next entry.
-    folded, shifts = [0], [0]
-    for run in _BEYOND_ASCII.finditer(text):
-        if run.start() - shifts[-1] > spans[-1][1]:
-            break
-        for at, character in enumerate(run[0], run.start()):
-            if (length := len(_FOLDS[ord(character)])) != 1:
-                start = at - shifts[-1]
-                folded += range(start, start + length + 1)
-                shifts += [*range(at - start, at - start - length, -1), at + 1 - start - length]
+def _original_place(at: int, shifts: list[Shift]) -> int:
+    if at < shifts[0].start:
+        return at
+    start, end, origin, run = shifts[bisect_right(shifts, at, key=itemgetter(0)) - 1]
+    if at >= end:
+        return origin + len(run) + at - end
+    ends = list(accumulate(len(_FOLDS[ord(character)]) for character in run))
+    return origin + bisect_right(ends, at - start)
 
-    def place(at: int) -> int:
-        return at + shifts[bisect_right(folded, at) - 1]
 
-    return [(place(start), max(place(end), place(end - 1) + 1)) for start, end in spans]
+def unfold(spans: list[Span], shifts: list[Shift]) -> list[Span]:
+    """Turn ascending spans of a folded text into spans of the original, with whole characters."""
+    if not spans or not shifts or spans[-1][1] < shifts[0].start:
+        return spans
+    return [
+        (
+            _original_place(start, shifts),
+            max(_original_place(end, shifts), _original_place(end - 1, shifts) + 1),
+        )
+        for start, end in spans
+    ]

@@ -52,7 +52,7 @@ def _memes(study: Snapshot) -> Contents:
         reach=pl.col("documents").cast(pl.Int64),
     )
     standing = np.log2(table["reach"].to_numpy().clip(1)) * ~table["boilerplate"].to_numpy()
-    lifts = {"links": np.ones(len(table)), "flow": lift(standing)}
+    lifts = {"flow": lift(standing)}
     return Contents(table, ["text", "variant"], ["meme", "origin"], ["reach"], lifts)
 
 
