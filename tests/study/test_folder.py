@@ -26,10 +26,12 @@ def rewrite_manifest(study, **changes):
 
 def test_a_format_1_study_opens_and_grows(tmp_path):
     study = retold.Study.open(shutil.copytree(FORMAT_1, tmp_path / "study"))
-    assert study.memes["meme", "text", "origin", "sources"].rows() == [("MEME", SAYING, "d0", 2)]
+    assert study.memes["meme", "text", "origin", "sources"].rows() == [
+        ("8f1c6ec93cf1d3c4", SAYING, "d0", 2)
+    ]
     assert study.flow.rows() == [("d1", "d0", 15)]
     grown = retold.add(study, [{"id": "new", "time": "2024-04-01", "text": SAYING}])
-    assert grown.memes["meme", "documents"].rows() == [("MEME", 3)]
+    assert grown.memes["meme", "documents"].rows() == [("8f1c6ec93cf1d3c4", 3)]
     for table in TABLES:
         assert study.read(table).schema.items() <= grown.read(table).schema.items()
 

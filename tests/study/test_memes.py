@@ -195,6 +195,25 @@ def test_one_text_in_many_documents_costs_about_one_link_each(trace):
     assert len(study.source_pairs) <= 100 * count
 
 
+def test_a_saying_right_before_a_footer_is_found_without_it(trace):
+    rows = [("A", at(days=n), f"{filler(n)}\n{FOOTER}") for n in range(20)]
+    signed = [f"{filler(100 + n)} {SAYING}.\n{FOOTER}" for n in range(3)]
+    rows += [("A", at(days=n, hours=1), text) for n, text in enumerate(signed)]
+    study = trace(posts(*rows, ("B", at(days=4), amid("B", SAYING))))
+    assert study.memes["text", "documents", "boilerplate"].rows() == [
+        (SAYING, 4, False),
+        (FOOTER, 23, True),
+    ]
+
+
+@pytest.mark.parametrize(("days", "origin"), [(2, "d0"), (300, "d1")])
+def test_a_loose_echo_long_before_is_not_the_origin(trace, days, origin):
+    echo = "harbour bridge will stay closed until some engineers finish one survey"
+    rows = [(f"S{n}", at(hours=n), amid(n, SAYING)) for n in range(6)]
+    study = trace(posts(("A", at(days=-days), amid("A", echo)), *rows))
+    assert study.memes["origin"].to_list() == [origin]
+
+
 class TestBoilerplate:
     def ended(self, count, source, time):
         return posts(*((source(n), time(n), f"{filler(n)}\n\n{FOOTER}") for n in range(count)))
@@ -247,6 +266,10 @@ class TestBoilerplate:
         study = trace(posts(*rows), ignore=phrase)
         assert dict(study.memes["text", "reason"].rows()) == {SAYING: None, FOOTER: "ignored"}
         assert edges(study) == {("d3", "d1")}
+
+    def test_a_saying_that_spreads_day_by_day_is_no_stock_phrase(self, trace):
+        rows = [(f"S{n}", at(days=n), amid(n, SAYING)) for n in range(14)]
+        assert trace(posts(*rows)).memes["origin", "boilerplate"].rows() == [("d0", False)]
 
     def test_ignore_needs_words(self, trace):
         with pytest.raises(retold.InputError, match="has no words"):

@@ -12,15 +12,15 @@ import polars as pl
 from retold.memes.corpus import DAY, EARLIEST, facts
 from retold.memes.quoting import is_set_in_quotes
 from retold.memes.spans import Spans, covered_share, cut_spans
-from retold.runtime.arrays import Bools, Floats
 from retold.text.words import folded_characters
 
-REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase", "overlap"])
+REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase"])
 
 _HOUR = DAY // 24
-_SHORT_PHRASE, _PHRASE = 12, 15
-_MOSTLY = 0.75
-_FEWEST_OWN_WORDS = 7
+_FEW_WORDS, _SHORT_PHRASE, _PHRASE = 9, 12, 15
+_WEEKS = 21 * DAY  # News can take this long to reach everyone.
+_COMMON = 12
+_VERBATIM = 0.92
 _EDGE_CHARACTERS = 80
 
 
@@ -47,7 +47,7 @@ def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame)
             minor=rest >= pl.col("words"),
         )
         .group_by("meme", "row")
-        .agg(pl.max("edge", "minor", "words", "opens", "order", "source"))
+        .agg(pl.max("edge", "minor", "words", "score", "opens", "order", "source"))
         .filter(pl.len().over("meme") >= 3)
         .collect()
     )
@@ -91,6 +91,7 @@ def _gather_signs(
     memes = settings.group_by("meme").agg(
         pl.median("words"),
         pl.sum("minor"),
+        verbatim=(pl.col("score") >= _VERBATIM).mean() >= 0.5,
         settings=pl.len(),
         edge=pl.mean("edge") >= 0.7,
         sourced=pl.count("source"),
@@ -118,13 +119,30 @@ def _reason(documents: int) -> pl.Expr:
     everywhere = throughout & ((sources == 0) | (settings >= max(20, documents / 3)))
     footer = pl.col("edge") & (settings >= 10) & (~timed | steady | everywhere)
     lingering = (pl.col("stragglers") >= 4) & (duration >= 180 * DAY)
-    stock = (
+    # Text that changes a little with every telling is being retold, however slowly.
+    fixed = pl.col("verbatim") | (words <= _FEW_WORDS)
+    stock = fixed & (
         ((words <= _SHORT_PHRASE) & (settings >= 4) & (lasting | lingering))
-        | (steady & (settings >= 8) & ((words <= _PHRASE) | habit))
-        | (steady & (settings >= 30))
+        | (steady & habit & (settings >= 8))
+        | (
+            steady
+            & (duration >= _WEEKS)
+            & (settings >= pl.when(words <= _PHRASE).then(8).otherwise(30))
+        )
     )
     reason = pl.when(signature).then(pl.lit("signature")).when(footer).then(pl.lit("footer"))
     return reason.when(stock).then(pl.lit("stock phrase")).cast(REASONS)
+
+
+def _riders(mentions: pl.DataFrame, marked: pl.DataFrame) -> pl.DataFrame:
+    """Text that a few times stands before a common footer is not a longer footer."""
+    held = mentions.join(marked, on="meme")
+    few = pl.col("settings") < _COMMON
+    rare = held.filter(few)
+    shares = rare.select(
+        "meme", share=covered_share(Spans.of(rare), Spans.of(held.filter(~few))) > 0.25
+    )
+    return shares.group_by("meme").mean().filter(pl.col("share") >= 0.5)
 
 
 def _cited(mentions: pl.DataFrame, marked: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
@@ -163,30 +181,12 @@ def mark_boilerplate(
     corpus: pl.DataFrame,
     texts: pl.Series,
     ignore: Sequence[str] = (),
-) -> tuple[pl.Series, pl.DataFrame]:
-    """Give each meme's reason to be boilerplate, or null, and the links that are something more."""
+) -> pl.DataFrame:
+    """List the memes that are boilerplate, each with its `reason`."""
     signs = _gather_signs(mentions, links, corpus)
-    marked = signs.select("meme", reason=_reason(len(corpus))).drop_nulls()
+    marked = signs.select("meme", "settings", reason=_reason(len(corpus))).drop_nulls()
+    marked = marked.join(_riders(mentions, marked), on="meme", how="anti").drop("settings")
     marked = marked.join(_cited(mentions, marked, texts), on="meme", how="anti")
     if ignore:
         marked = pl.concat([_ignored(mentions, texts, ignore), marked]).unique("meme", keep="first")
-    memes = mentions["meme"].to_numpy()
-    sizes = np.bincount(memes)
-    reasons = pl.DataFrame({"meme": np.arange(sizes.size, dtype=np.int32)}).join(
-        marked, on="meme", how="left", maintain_order="left"
-    )["reason"]
-    cover = Spans.of(mentions.filter(reasons.is_not_null().gather(memes)))
-
-    def little_else(covered: Floats, words: Floats) -> Bools:
-        few = (covered > 0.3) & ((1 - covered) * words < _FEWEST_OWN_WORDS)
-        return few | ((covered >= _MOSTLY) & ((1 - covered) * words < 4 * _FEWEST_OWN_WORDS))
-
-    covered = np.maximum(*(covered_share(Spans.side(links, side), cover) for side in "ab"))
-    empty = little_else(covered, links["words"].to_numpy())
-    # A meme is a mere join of boilerplate, such as a footer and two more words, if its links are.
-    a, b = memes[links["a_mention"].to_numpy()], memes[links["b_mention"].to_numpy()]
-    votes = np.where(empty, 1, -1)
-    overlap = np.bincount(a, votes, sizes.size) + np.bincount(b, votes, sizes.size) > 0
-    reasons = reasons.set(reasons.is_null() & pl.Series(overlap), "overlap")
-    plain = reasons.is_null().to_numpy()
-    return reasons, links.with_columns(own=1 - covered).filter(plain[a] & plain[b] & ~empty)
+    return marked.sort("meme")

@@ -12,6 +12,7 @@ from retold.memes.clusters import cluster_places, renumber
 from retold.memes.corpus import DAY, EARLIEST, LATEST, facts
 from retold.memes.passengers import find_passengers
 from retold.memes.places import find_nestings, find_places
+from retold.memes.trimming import without_boilerplate
 from retold.runtime.arrays import Ids
 
 _FRAGMENT, _MOST = 0.35, 0.6
@@ -98,13 +99,15 @@ def _part_from_forerunners(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
     sizes = np.bincount(memes)
     usual = np.bincount(memes, words)[memes] / sizes[memes]
     faithful = (places["score"].to_numpy() >= _FAITHFUL) & (words >= _FAITHFUL * usual)
-    order = np.sort(memes.astype(np.int64) << 32 | corpus["order"].to_numpy()[places["row"]])
-    quartile = (order[sizes.cumsum() - sizes + sizes // 4] & 0xFFFFFFFF)[memes]
-    settled = corpus["order"].to_numpy()[places["row"]] >= quartile
-    firm = (faithful | settled | (words >= _EXCERPT_WORDS)) & (opens > EARLIEST)
+    by_time = (
+        pl.DataFrame({"meme": memes, "closes": closes}).sort("meme", "closes")["closes"].to_numpy()
+    )
+    low, high = (by_time[sizes.cumsum() - sizes + sizes * part // 4][memes] for part in (1, 3))
+    firm = (faithful | (closes >= low) | (words >= _EXCERPT_WORDS)) & (opens > EARLIEST)
     begins = np.full(sizes.size, LATEST)
     np.minimum.at(begins, memes[firm], opens[firm])
-    early = (closes < begins[memes] - _LONG_BEFORE) & (begins[memes] < LATEST)
+    # A meme that spreads slowly has long gaps between any two mentions.
+    early = (begins[memes] - closes > np.maximum(_LONG_BEFORE, high - low)) & (high < LATEST)
     return renumber(2 * memes + early)
 
 
@@ -143,18 +146,30 @@ def _anchors(places: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
     return links[link].select(anchor=pl.when(pl.Series(on_b == 1)).then(b).otherwise(a)).to_series()
 
 
-def group_links(
-    links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series, ignore: Sequence[str] = ()
-) -> Grouping:
-    """Links come in the order of a, which is never before b."""
+def _group_plain(links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series) -> Grouping:
     found = find_places(links)
     places = found.table.with_columns(cluster=cluster_places(found, links))
     places = places.with_columns(meme=_absorb(places, corpus)[places["cluster"].to_numpy()])
     places = places.with_columns(meme=_part_from_forerunners(places, corpus))
-    anchors = _anchors(places, links, corpus)
+    memes = _anchors(places, links, corpus).to_frame()
     places = pl.concat([places, find_passengers(places, links, texts)])
     mentions, of_place = _merge_places(places, corpus)
     links = links.with_columns(a_mention=of_place[found.a], b_mention=of_place[found.b])
-    reasons, plain_links = mark_boilerplate(mentions, links, corpus, texts, ignore)
-    memes = pl.DataFrame([reasons, anchors])
-    return Grouping(memes, mentions, plain_links)
+    return Grouping(memes, mentions, links)
+
+
+def group_links(
+    links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series, ignore: Sequence[str] = ()
+) -> Grouping:
+    """Find the boilerplate, then group what is left. Links come in the time order of a."""
+    found = find_places(links)
+    places = found.table.with_columns(meme=cluster_places(found, links))
+    reasons = mark_boilerplate(places, links, corpus, texts, ignore)
+    marked = places.join(reasons.with_row_index("number"), on="meme", maintain_order="left")
+    marked = marked.with_columns(meme=pl.col("number").cast(pl.Int32))
+    boilerplate = reasons.select("reason", _anchors(marked, links, corpus))
+
+    plain = _group_plain(without_boilerplate(links, marked, corpus, texts), corpus, texts)
+    mentions = _merge_places(marked, corpus)[0].with_columns(pl.col("meme") + len(plain.memes))
+    memes = pl.concat([plain.memes, boilerplate], how="diagonal")
+    return Grouping(memes, pl.concat([plain.mentions, mentions], rechunk=True), plain.links)

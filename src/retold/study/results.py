@@ -80,8 +80,10 @@ class Results:
         return holdings, pair_sources(holdings)
 
     def _meme_ids(self, memes: pl.DataFrame) -> pl.Series:
-        key = pl.format("{}@{}", self._of("id", memes["first_row"]), "anchor").cast(pl.Binary)
-        keys = memes.select(key).to_series().to_list()
+        key = pl.format("{}@{}", self._of("id", memes["first_row"]), "anchor")
+        # One span can found both a meme and the boilerplate within it.
+        key = pl.when(key.is_first_distinct()).then(key).otherwise(key + "+")
+        keys = memes.select(key.cast(pl.Binary)).to_series().to_list()
         return pl.Series([hashlib.sha256(key).hexdigest()[:16] for key in keys], dtype=pl.String)
 
     def _write_memes(self, memes: pl.DataFrame) -> None:
