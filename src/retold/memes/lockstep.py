@@ -14,6 +14,7 @@ from retold.runtime.jit import bare_kernel
 
 # A burst of n posts holds n squared pairs, so each post meets only so many on either side.
 MOST_NEIGHBORS = 200
+_AGAIN = -1
 
 
 class Posts(NamedTuple):
@@ -21,15 +22,21 @@ class Posts(NamedTuple):
 
     memes: Ids
     sources: Ids
+    rows: Ids
     opens: Ints
     closes: Ints
 
 
 class _Tally(NamedTuple):
-    """For the source in hand: memes shared with each other, the last of them, and who has any."""
+    """What the source in hand has in common with each other source, and which ones it has `met`.
+
+    `occasion` holds the two documents in which they first met, and then _AGAIN once they have
+    met in two others: one joint statement holds many memes, but is no habit.
+    """
 
     counts: Ids
     last_meme: Ids
+    occasion: Ids
     met: Ids
 
 
@@ -37,9 +44,9 @@ class _Tally(NamedTuple):
 def _count_pairs(
     posts: Posts, by_source: Ints, offsets: Ints, within: int, tally: _Tally, out: Ids
 ) -> int:
-    """Write the pairs that share two memes or more, as far as they fit. Give their number."""
-    memes, sources, opens, closes = posts
-    counts, last_meme, met = tally
+    """Write the pairs that keep in step, as far as they fit. Give their number."""
+    memes, sources, rows, opens, closes = posts
+    counts, last_meme, occasion, met = tally
     pairs = 0
     for source in range(offsets.size - 1):
         partners = 0
@@ -57,12 +64,18 @@ def _count_pairs(
                     if partner > source and last_meme[partner] != meme and span <= within:
                         if counts[partner] == 0:
                             met[partners] = partner
+                            occasion[partner, 0], occasion[partner, 1] = rows[post], rows[other]
                             partners += 1
+                        elif (
+                            rows[post] != occasion[partner, 0]
+                            and rows[other] != occasion[partner, 1]
+                        ):
+                            occasion[partner, 0] = _AGAIN
                         counts[partner] += 1
                         last_meme[partner] = meme
                     other += step
         for partner in met[:partners]:
-            if counts[partner] > 1:
+            if occasion[partner, 0] == _AGAIN:
                 if pairs < len(out):
                     out[pairs, 0], out[pairs, 1], out[pairs, 2] = source, partner, counts[partner]
                 pairs += 1
@@ -81,7 +94,8 @@ class Lockstep:
     def pairs(self, within: int) -> pl.DataFrame:
         """Sources `a` < `b`, the `memes` that they posted in step, and those as an `overlap`."""
         size = self._held.size
-        tally = _Tally(*(np.full(size, start, np.int32) for start in (0, -1, 0)))
+        counts, met = np.zeros((2, size), np.int32)
+        tally = _Tally(counts, np.full(size, -1, np.int32), np.zeros((size, 2), np.int32), met)
         count, out = self.posts.memes.size, np.empty((0, 3), np.int32)
         while count > len(out):
             out = np.empty((count, 3), np.int32)
@@ -96,7 +110,7 @@ class Lockstep:
         chosen = np.zeros(self._held.size, np.bool_)
         chosen[members] = True
         places = np.flatnonzero(chosen[self.posts.sources])
-        memes, sources, opens, closes = (column[places] for column in self.posts)
+        memes, sources, _, opens, closes = (column[places] for column in self.posts)
         spans = closes[1:] - np.minimum(opens[1:], opens[:-1])
         at = np.flatnonzero(
             (memes[1:] == memes[:-1]) & (sources[1:] != sources[:-1]) & (spans <= within)

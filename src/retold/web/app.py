@@ -13,7 +13,6 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from retold.runtime.errors import InputError
-from retold.runtime.threads import use_threads
 from retold.study.folder import MANIFEST
 from retold.web.address import Address, Answer
 from retold.web.catalog import Catalog, Missing
@@ -22,7 +21,7 @@ from retold.web.rendering import asset, templates
 from retold.web.views.compare import compare
 from retold.web.views.document import document
 from retold.web.views.meme import meme
-from retold.web.views.overview import overview
+from retold.web.views.overview import memes, overview
 from retold.web.views.paste import paste
 from retold.web.views.search import search
 from retold.web.views.sources import source, sources
@@ -31,7 +30,7 @@ from retold.web.views.together import evidence, together
 VIEWS: dict[str, Callable[[Catalog, Address], Answer]] = {
     view.__name__: view
     for view in (
-        *(overview, search, meme, document, compare),
+        *(overview, search, memes, meme, document, compare),
         *(sources, source, together, evidence, paste),
     )
 }
@@ -84,12 +83,10 @@ def _refuse(catalog: Catalog, address: Address, suffix: str, error: InputError) 
 
 def respond(catalog: Catalog, address: Address, suffix: str = "") -> Response:
     try:
-        # Requests run side by side already, and are too short to gain from a pool of their own.
-        with use_threads(1):
-            answer = VIEWS[address.view](catalog, address)
-            if suffix == ".csv":
-                name = {"Content-Disposition": f'attachment; filename="{address.view}.csv"'}
-                return Response(as_csv(answer.table()), 200, _HEADERS | name, "text/csv")
+        answer = VIEWS[address.view](catalog, address)
+        if suffix == ".csv":
+            name = {"Content-Disposition": f'attachment; filename="{address.view}.csv"'}
+            return Response(as_csv(answer.table()), 200, _HEADERS | name, "text/csv")
         if suffix == ".json":
             return Response(as_json(answer.data), 200, _HEADERS, "application/json")
         return HTMLResponse(_page(catalog, address, address.view, answer.data), 200, _HEADERS)

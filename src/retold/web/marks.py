@@ -12,6 +12,8 @@ type Span = tuple[int, int]
 
 # Comparing takes time that grows with the square of the length.
 _MOST_COMPARED_WORDS = 3000
+# One letter that agrees between two changes, such as the s of "it's", does so by chance.
+_CHANCE_GAP = 3
 
 
 class Change(NamedTuple):
@@ -68,10 +70,15 @@ def find_changes(pairs: Sequence[tuple[str, str]]) -> list[list[Change]]:
         steps = SequenceMatcher(None, *both).get_opcodes()
         if max(len(before), len(after)) > _MOST_COMPARED_WORDS:
             steps = steps[:-1]  # The last difference may come from the cut.
-        return [
-            Change(span(old, old_first, old_stop), span(new, new_first, new_stop))
-            for kind, old_first, old_stop, new_first, new_stop in steps
-            if kind != "equal"
-        ]
+        changes: list[Change] = []
+        for kind, old_first, old_stop, new_first, new_stop in steps:
+            if kind == "equal":
+                continue
+            change = Change(span(old, old_first, old_stop), span(new, new_first, new_stop))
+            if changes and change.new[0] - changes[-1].new[1] <= _CHANCE_GAP:
+                last = changes.pop()
+                change = Change((last.old[0], change.old[1]), (last.new[0], change.new[1]))
+            changes.append(change)
+        return changes
 
     return [compare(old, old + 1) for old in range(0, 2 * len(pairs), 2)]

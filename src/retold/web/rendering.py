@@ -1,7 +1,5 @@
 """The templates, and the ways in which they write numbers and text."""
 
-import math
-import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
@@ -45,15 +43,10 @@ def web_link(address: str) -> str | None:
     return parts.geturl() if parts.scheme in ("http", "https") and parts.netloc else None
 
 
-def plain_words(text: str) -> str:
-    """A query for the words of a text, none of which is taken as an operator."""
-    return " ".join(re.sub(r"""[-+&|!(){}\[\]^"“”~*?:\\/<>=…]""", " ", text.lower()).split())
-
-
 def round_up(most: int) -> int:
     """A round top for an axis, whose half is whole too."""
-    power: int = 10 ** max(math.floor(math.log10(max(most, 1))), 0)
-    return next(top for step in (1, 2, 4, 6, 8, 10) if (top := step * power) >= max(most, 2))
+    unit: int = 2 * 10 ** max(len(str(most)) - (2 if str(most) < "3" else 1), 0)
+    return max(-(-most // unit), 1) * unit
 
 
 def changed_pieces(text: str, changes: Iterable[Record], length: int) -> list[Record]:
@@ -63,7 +56,9 @@ def changed_pieces(text: str, changes: Iterable[Record], length: int) -> list[Re
         if change["start"] >= length:
             break
         pieces.append({"kind": "same", "text": text[done : change["start"]]})
-        pieces.append({"kind": "dropped", "text": shorten(change["was"], 70)})
+        # What a shorter quotation leaves off at either end is not worth showing.
+        if change["start"] < change["end"] or 0 < change["start"] < len(text):
+            pieces.append({"kind": "dropped", "text": shorten(change["was"], 45)})
         done = min(change["end"], length)
         pieces.append({"kind": "added", "text": text[change["start"] : done]})
     pieces.append({"kind": "same", "text": text[done:length] + "…" * (len(text) > length)})
@@ -89,7 +84,6 @@ def templates(*, served: bool) -> Environment:
     environment.globals.update(served=served, url=url, page_size=PAGE_SIZE)
     environment.filters.update(
         {helper.__name__: helper for helper in (count, percent, duration, web_link, round_up)},
-        plain_words=plain_words,
         changed_pieces=changed_pieces,
         cut_pieces=cut_pieces,
         shorten=shorten,

@@ -13,6 +13,7 @@ from retold.runtime.errors import InputError, require_range
 from retold.web.address import Address
 from retold.web.app import LiveStudy, build_app, respond
 from retold.web.catalog import Catalog
+from retold.web.views.together import PRESETS
 
 USUAL_PORT = 8765
 _LOOPBACK = "127.0.0.1"
@@ -37,17 +38,17 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _first_visits(catalog: Catalog) -> Iterator[Address]:
-    """A page of each kind, in the order that a reader is likely to come to them."""
+    """A page of each kind, with search last because it may have to build its index."""
     yield Address("overview")
     yield from (Address("meme", (("id", id),)) for id in catalog.memes["meme"].head(1))
-    yield Address("search")
     ids = catalog.documents["id"].head(2).cast(str)
     yield Address("document", (("id", ids[0]),))
     yield Address("compare", tuple(zip("ab", ids, strict=False)))
     yield Address("sources")
     yield from (Address("source", (("name", name),)) for name in catalog.sources["source"].head(1))
-    yield Address("together")
+    yield from (Address("together", (("within", within),)) for within in PRESETS)
     yield Address("paste")
+    yield Address("search")
     yield Address("search", (("kind", "memes"),))
 
 
@@ -69,7 +70,9 @@ class Explorer:
             h11_max_incomplete_event_size=_LONGEST_REQUEST,
         )
         self._server = uvicorn.Server(settings)
-        self._serving = Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._serving = Thread(
+            target=self._server.run, args=([listener],), context=copy_context(), daemon=True
+        )
         self._serving.start()
         self.ready = Event()
         Thread(target=self._prepare, args=(study,), context=copy_context(), daemon=True).start()

@@ -47,15 +47,32 @@ def _edges(first: int, last: int, grain: int) -> tuple[_Period, Array]:
     return period, edges
 
 
-def count_over_time(series: Sequence[Array], grain: int) -> Record | None:
-    """Give bars with a count for each series of microseconds, or None if all are empty."""
+def _main_run(times: Array) -> tuple[int, int]:
+    """The span of the times, without a few stragglers that would squeeze the rest into one bar."""
+    first, low, high, last = np.quantile(times, [0, 0.05, 0.95, 1], method="nearest").tolist()
+    near = times[(times >= low - (high - low) // 2) & (times <= high + (high - low) // 2)]
+    squeezed = 0 < 5 * (high - low) < last - first
+    return (int(near.min()), int(near.max())) if squeezed else (first, last)
+
+
+def count_over_time(series: Sequence[Array], grain: int, *, zoom: bool = False) -> Record | None:
+    """Give bars with a count for each series of microseconds, or None if all are empty.
+
+    With `zoom`, a few times may fall `outside` the bars.
+    """
     dated = [times for times in series if times.size]
     if not dated:
         return None
-    period, edges = _edges(min(t.min() for t in dated), max(t.max() for t in dated), grain)
+    every = np.concatenate(dated)
+    first, last = _main_run(every) if zoom else (every.min(), every.max())
+    period, edges = _edges(first, last, grain)
     bounds = edges.astype("datetime64[us]").astype(np.int64)
     counts = np.stack([np.histogram(times, bounds)[0] for times in series], axis=1)
     shown = edges.astype("datetime64[m]") if period.unit == "h" else edges
     labels = [label.replace("T", " ") for label in np.datetime_as_string(shown)]
     bars = zip(labels, counts.tolist(), strict=False)
-    return {"period": period.name, "bars": [{"start": at, "counts": row} for at, row in bars]}
+    return {
+        "period": period.name,
+        "bars": [{"start": at, "counts": row} for at, row in bars],
+        "outside": every.size - int(counts.sum()),
+    }

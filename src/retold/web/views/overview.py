@@ -1,9 +1,9 @@
-"""The first page: how much is reused, and the memes that went furthest."""
+"""The first page, with how much is reused and what went furthest; and the lists of memes."""
 
 import numpy as np
 import polars as pl
 
-from retold.web.address import Address, Answer
+from retold.web.address import PAGE_SIZE, Address, Answer
 from retold.web.catalog import Catalog, Record, kept
 from retold.web.timeline import count_over_time
 
@@ -47,9 +47,22 @@ def summarize(catalog: Catalog) -> Record:
             "characters_in_memes": _characters_covered(reused),
         },
         "memes": catalog.summarize_memes(top).to_dicts(),
-        "timeline": count_over_time(held, catalog.grain),
+        "timeline": count_over_time(held, catalog.grain, zoom=True),
         "volume": count_over_time(split, catalog.grain),
     }
+
+
+def memes(catalog: Catalog, address: Address) -> Answer:
+    ranked, boilerplate = catalog.memes["rank"].is_not_null(), catalog.memes["boilerplate"]
+    lists = {"top": ranked, "aside": ~ranked & ~boilerplate, "boilerplate": boilerplate}
+    show = address.choice("show", lists)
+    numbers = lists[show].arg_true()
+    data = {
+        "show": show,
+        "counts": {name: chosen.sum() for name, chosen in lists.items()},
+        "memes": catalog.summarize_memes(numbers.slice(address.offset, PAGE_SIZE)).to_dicts(),
+    }
+    return Answer(data, lambda: catalog.summarize_memes(numbers))
 
 
 def overview(catalog: Catalog, address: Address) -> Answer:

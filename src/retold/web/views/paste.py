@@ -7,6 +7,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.web.address import Address, Answer
 from retold.web.catalog import Catalog, kept
+from retold.web.marks import shorten
 from retold.web.timeline import count_over_time
 from retold.web.views.compare import excerpt
 
@@ -56,10 +57,13 @@ def _memes(catalog: Catalog, found: pl.DataFrame) -> pl.DataFrame:
         pl.col("start") < pl.col("end_right"), pl.col("start_right") < pl.col("end")
     )
     counts = inside.group_by("number").len().sort("len", "number", descending=[True, False])
+    counts = counts.filter(pl.col("len") * 10 >= pl.max("len"))
     return catalog.summarize_memes(counts["number"].head(_MEMES))
 
 
 def paste(catalog: Catalog, address: Address) -> Answer:
+    from retold.index.syntax import as_plain_words
+
     text = address.text("text").replace("\r\n", "\n")
     if len(text) > LONGEST_TEXT:
         raise InputError(
@@ -79,6 +83,7 @@ def paste(catalog: Catalog, address: Address) -> Answer:
     seen = found.select(start="pasted_start", end="pasted_end").unique().sort("start", "end")
     data = {
         "text": text,
+        "query": as_plain_words(shorten(text, 300)),
         "min_words": catalog.snapshot.manifest.options["min_words"],
         "total": len(longest),
         "sources": catalog.column("source", longest["row"]).drop_nulls().n_unique(),

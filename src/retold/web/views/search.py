@@ -1,16 +1,22 @@
 """Search documents or memes, and narrow the hits."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from retold.index.request import Request
 from retold.web.address import PAGE_SIZE, Address, Answer
-from retold.web.catalog import Catalog, Record
+from retold.web.catalog import Catalog, Record, kept
 from retold.web.marks import as_records
+
+if TYPE_CHECKING:
+    from retold.index.facets import Summary
 
 KINDS = ("documents", "memes")
 MOST_DOWNLOADED = 100_000
 _FACET_VALUES = 8
+_NO_FACETS = {"documents": ("links", "url"), "memes": ("documents", "sources", "origin")}
 
 
 def _filters(address: Address) -> dict[str, list[str]]:
@@ -43,9 +49,19 @@ def _list_hits(catalog: Catalog, kind: str, rows: list[int], found: pl.DataFrame
     return described.hstack(found.select("score", "snippet", "highlights"))
 
 
-def search(catalog: Catalog, address: Address) -> Answer:
-    from retold.index.request import Request
+def _summarize(catalog: Catalog, kind: str, request: Request) -> Summary:
+    index = catalog.open_index(kind)
+    fields = [name for name in index.facets if name not in _NO_FACETS[kind]]
+    return index.summarize(request, fields=fields, top=_FACET_VALUES)
 
+
+@kept
+def _summarize_all(catalog: Catalog, kind: str) -> Summary:
+    """The slowest search to count is the one that every visit to the page starts with."""
+    return _summarize(catalog, kind, Request())
+
+
+def search(catalog: Catalog, address: Address) -> Answer:
     kind, filters = address.choice("kind", KINDS), _filters(address)
     request = Request(
         query=address.text("q"),
@@ -58,7 +74,8 @@ def search(catalog: Catalog, address: Address) -> Answer:
     )
     index = catalog.open_index(kind)
     page = index.search(request, count=True)
-    summary = index.summarize(request, top=_FACET_VALUES)
+    narrowed = request.query.strip() or filters
+    summary = _summarize(catalog, kind, request) if narrowed else _summarize_all(catalog, kind)
     hits = _list_hits(catalog, kind, page.rows, page.table).to_dicts()
     for hit in hits:
         if hit.get("title"):
@@ -67,7 +84,7 @@ def search(catalog: Catalog, address: Address) -> Answer:
         name: [{"value": value, "count": count} for value, count in counts]
         for name, counts in summary.facets.items()
     }
-    named = [*filters.get("meme", []), *(entry["value"] for entry in facets.get("meme", []))]
+    named = [*filters.get("meme", []), *(id for id, _ in summary.facets.get("meme", []))]
     data: Record = {
         "query": request.query,
         "kind": kind,

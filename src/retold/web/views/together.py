@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _UNITS = "s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?"
-_PRESETS = ("1m", "10m", "1h", "1d", "1w")
+PRESETS = ("1m", "10m", "1h", "1d", "1w")
 _GROUPS = 8
 _MEMBERS = 8
 
@@ -34,7 +34,7 @@ def _microseconds(interval: str) -> int:
 
 def _choose_interval(catalog: Catalog, address: Address) -> tuple[int, Record]:
     """Ten minutes, unless the times are too coarse to show that."""
-    usable = [preset for preset in _PRESETS if _microseconds(preset) >= catalog.grain]
+    usable = [preset for preset in PRESETS if _microseconds(preset) >= catalog.grain]
     default = next((preset for preset in usable if preset != "1m"), "366d")
     name = address.text("within", default)
     within = _microseconds(name)
@@ -47,8 +47,8 @@ def _choose_interval(catalog: Catalog, address: Address) -> tuple[int, Record]:
 
 
 @kept
-def _lockstep(catalog: Catalog) -> tuple[Lockstep, pl.Series]:
-    """The posts of all memes but boilerplate, names and parts of others; and their rows."""
+def _lockstep(catalog: Catalog) -> Lockstep:
+    """The posts of all memes but boilerplate, names and parts of others."""
     from retold.memes.lockstep import Lockstep, Posts
 
     held = catalog.holders
@@ -56,18 +56,18 @@ def _lockstep(catalog: Catalog) -> tuple[Lockstep, pl.Series]:
     held = held.select(
         pl.col("number").cast(pl.Int32),
         catalog.source_numbers.gather(held["row"]).cast(pl.Int32),
+        pl.col("row").cast(pl.Int32),
         *catalog.interval(held["row"]),
-        "row",
     ).drop_nulls()
-    posts = Posts(*(column.to_numpy(writable=True) for column in held.drop("row")))
-    return Lockstep(posts, len(catalog.sources)), held["row"]
+    posts = Posts(*(column.to_numpy(writable=True) for column in held))
+    return Lockstep(posts, len(catalog.sources))
 
 
 @kept
 def _find(catalog: Catalog, within: int) -> _Found:
     from retold.memes.sources import _groups
 
-    pairs = _lockstep(catalog)[0].pairs(within)
+    pairs = _lockstep(catalog).pairs(within)
     return _Found(pairs, _groups(pairs, len(catalog.sources)))
 
 
@@ -111,9 +111,9 @@ def evidence(catalog: Catalog, address: Address) -> Answer:
             raise InputError(f"{name} is in no group at this interval. Try a longer one.")
     if members.size < 2:
         raise InputError("Name two sources or more, as source=A&source=B, or one as group=A.")
-    lockstep, rows = _lockstep(catalog)
+    lockstep = _lockstep(catalog)
     met = lockstep.meetings(members, within)
-    opens = pl.Series(lockstep.posts.opens)
+    rows, opens = pl.Series(lockstep.posts.rows), pl.Series(lockstep.posts.opens)
     met = met.with_columns(lag=(opens.gather(met["other"]) - opens.gather(met["one"])).abs() / 1e6)
     met = met.sort("lag", "meme")
 
