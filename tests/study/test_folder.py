@@ -128,3 +128,10 @@ def test_a_damaged_part_gets_a_clear_message(study, content):
         part.write_bytes(content)
     with pytest.raises(retold.InputError, match="is damaged"):
         retold.Study.open(study.path).read("memes")
+
+
+def test_columns_that_parquet_cannot_hold_are_kept_as_text(tmp_path):
+    documents = pl.DataFrame([{"text": SAYING, "entities": {"tags": {}}}])
+    documents = documents.with_columns(pl.Series("other", [Path("a")], pl.Object))
+    stored = retold.trace(documents, tmp_path / "study").documents
+    assert stored["entities", "other"].rows() == [('{"tags":{}}', "a")]

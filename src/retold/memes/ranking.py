@@ -71,7 +71,7 @@ def _choose_texts(variants: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
 
 def _is_name() -> pl.Expr:
     """Many capitals make a title, an address or a list of names."""
-    sample = pl.col("text").str.head(300)
+    sample = pl.col("text").str.head(200)
     capitals = sample.str.count_matches(r"(?-u:\b)\p{Lu}\p{Ll}")
     return capitals > sample.str.count_matches(r"\s\p{Ll}{4}") * 2
 
@@ -101,11 +101,11 @@ def _own_words(holders: pl.DataFrame, commonplaces: pl.DataFrame) -> Floats:
     """The mean number of each meme's words that do not turn up by chance outside the meme."""
     spans, memes = Spans.of(holders), holders["meme"].to_numpy()
     order = np.argsort(spans.starts, stable=True)
-    a, b = (Spans.side(commonplaces, side) for side in "ab")
     starts, owners = spans.starts[order], np.append(memes[order], -1)
-    a_meme, b_meme = (owners[np.searchsorted(starts, side.ends) - 1] for side in (a, b))
+    cover = Spans.both_sides(commonplaces)
+    a_meme, b_meme = np.split(owners[np.searchsorted(starts, cover.ends) - 1], 2)
     outside = np.tile(a_meme != b_meme, 2)
-    cover = Spans(*(np.concatenate(ends)[outside] for ends in zip(a, b, strict=True)))
+    cover = Spans(cover.starts[outside], cover.ends[outside])
     own = (1 - covered_share(spans, cover)) * holders["words"].to_numpy()
     return np.bincount(memes, own) / np.bincount(memes)
 

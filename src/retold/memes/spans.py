@@ -28,6 +28,11 @@ class Spans(NamedTuple):
     def side(cls, links: pl.DataFrame, side: str) -> Self:
         return cls.of(links, side, f"{side}_start", f"{side}_end")
 
+    @classmethod
+    def both_sides(cls, links: pl.DataFrame) -> Self:
+        """Every link's a, then every link's b."""
+        return cls(*np.hstack([cls.side(links, "a"), cls.side(links, "b")]))
+
 
 @inline
 def _covered_up_to(point: int, low: int, high: int, cover: Spans, before: Ints) -> int:

@@ -163,7 +163,11 @@ def _merge_links(
     if rewordings is not None:
         if options.memes == "sentences":
             links = links.clear()
-        aligned = covered_share(Spans.side(rewordings, "a"), Spans.side(links, "a"))
+        # A sentence link adds nothing where passages account for both of its ends.
+        aligned = np.minimum(
+            covered_share(Spans.side(rewordings, "a"), Spans.side(links, "a")),
+            covered_share(Spans.side(rewordings, "b"), Spans.both_sides(links)),
+        )
         rewordings = rewordings.filter(aligned < _ALREADY_ALIGNED).with_columns(reworded=True)
         links = pl.concat([links, rewordings], how="vertical_relaxed")
     # Sentence links with one a and b come in one batch, so a stable sort settles every tie.

@@ -10,6 +10,7 @@ from retold.runtime.errors import InputError
 from retold.runtime.progress import warn
 from retold.tables.documents import Columns, read_documents
 from retold.tables.read import Source
+from retold.tables.write import flat_cells
 
 type Inputs = Source | Sequence[Source]
 
@@ -22,7 +23,7 @@ def list_inputs(data: Inputs) -> list[Source]:
     items = list(data) if isinstance(data, list | tuple) else []
     if items and all(isinstance(item, str) and os.path.isfile(item) for item in items):  # noqa: PTH113
         warn("A list of strings is read as texts. To read these files, give Path objects.")
-    several = all(isinstance(item, os.PathLike) or hasattr(item, "columns") for item in items)
+    several = all(isinstance(item, os.PathLike) or hasattr(type(item), "columns") for item in items)
     return items if items and several else [data]
 
 
@@ -33,6 +34,15 @@ def _content_ids(table: pl.DataFrame) -> pl.Series:
     joined = pl.concat_str((part.cast(pl.String).fill_null("") for part in parts), separator="\0")
     keys = table.select(joined.cast(pl.Binary)).to_series()
     return pl.Series("id", [hashlib.sha256(key).hexdigest()[:20] for key in keys], pl.String)
+
+
+def _storable(column: pl.Series) -> pl.Series:
+    """Parquet holds neither Python objects nor records without fields, so those become text."""
+    if column.dtype.is_object():
+        return pl.Series(column.name, [None if v is None else str(v) for v in column], pl.String)
+    if "Struct({})" in repr(column.dtype):
+        return flat_cells(column.to_frame()).to_series()
+    return column
 
 
 def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -73,7 +83,7 @@ def read_inputs(inputs: Sequence[Source], columns: Columns) -> tuple[pl.DataFram
     rows = 0
     for data in inputs:
         documents = read_documents(data, columns)
-        table = documents.table
+        table = pl.DataFrame([_storable(column) for column in documents.table])
         rows += len(table)
         if not documents.ids_given:
             table = table.with_columns(_content_ids(table))
