@@ -34,14 +34,19 @@ def draw_queries(texts: pl.Series, shapes) -> list[str]:
     ]
 
 
-def by_tantivy(documents: pl.DataFrame, folder: Path, count: bool):
+def by_tantivy(study, folder: Path, count=True, weight=None):
+    documents = study.documents.join(
+        study.influence, left_on="id", right_on="document", maintain_order="left"
+    )
     fields = ["text", "title"] if documents["title"].count() else ["text"]
     builder = tantivy.SchemaBuilder()
     for name in ("id", "time", "source", "title", "text"):
         builder.add_text_field(name, True, tokenizer_name="default" if name in fields else "raw")
+    builder.add_float_field("flow", fast=True)
     folder.mkdir()
     index = tantivy.Index(schema := builder.build(), str(folder))
     rows = documents.select("id", "time", "source", "title", "text").cast(pl.String).fill_null("")
+    rows = rows.with_columns(flow=documents["score"] * len(rows))
     with index.writer(1 << 30, 1) as writer:
         for line in rows.write_ndjson().split("\n")[:-1]:
             writer.add_json(line)
@@ -52,7 +57,7 @@ def by_tantivy(documents: pl.DataFrame, folder: Path, count: bool):
         query = index.parse_query(text, fields)
         snippets = tantivy.SnippetGenerator.create(searcher, query, schema, "text")
         hits = []
-        for score, address in searcher.search(query, HITS, count).hits:
+        for score, address in searcher.search(query, HITS, count, weight_by_field=weight).hits:
             snippet = snippets.snippet_from_doc(document := searcher.doc(address))
             hits.append((score, document.to_dict(), snippet.fragment(), snippet.highlighted()))
         return hits
@@ -101,14 +106,15 @@ def contenders(path: Path) -> list[Contender]:
     def ours(rank):
         return lambda study, folder: by_retold(study, rank)
 
-    def bare(count):
-        return lambda study, folder: by_tantivy(study.documents, folder, count)
+    def bare(**options):
+        return lambda study, folder: by_tantivy(study, folder, **options)
 
     return [
-        contender("defaults", "retold (ranked by flow)", ours("flow")),
-        contender("defaults", "tantivy (counts all hits)", bare(count=True)),
-        contender("text alone", "retold --rank text", ours("text")),
-        contender("text alone", "tantivy, no count", bare(count=False)),
+        contender("by text", "retold --rank text", ours("text")),
+        contender("by text", "tantivy", bare()),
+        contender("by text", "tantivy, without its count of hits", bare(count=False)),
+        contender("by flow", "retold", ours("flow")),
+        contender("by flow", "tantivy, weighted by PageRank", bare(count=False, weight="flow")),
         contender("wildcard and fuzzy", "retold", ours("flow"), EXPANDING),
         contender("with facets and histogram", "retold", lambda study, folder: with_facets(study)),
     ]

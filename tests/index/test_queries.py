@@ -1,7 +1,8 @@
 import pickle
 import random
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from fnmatch import fnmatchcase
 
 import pytest
@@ -85,6 +86,7 @@ def news():
         ("source:TEN_G*", [2]),
         ("source:*", [0, 1, 2, 3]),
         ("source:{Daily TO E]", [1, 3]),
+        ('source:[Daily TO "Daily Post"}', [0]),
         ("flood source:post", [3]),
         ("flood source:post source:gop", [2, 3]),
         ("valley OR source:post", [0, 1, 3]),
@@ -129,6 +131,31 @@ def test_boost_reorders(news):
     assert news.ranked(Request("valley mill^9")) == [1, 0]
 
 
+def test_a_wildcard_counts_as_much_as_a_word():
+    finder = finder_of(["flood flood flood", "flood insurance costs", *["dry land here"] * 50])
+    assert finder.ranked(Request("flood insur*")) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "query"),
+    [
+        ([Decimal("1.5"), None], "[1 TO 2]"),
+        ([1.5, float("nan")], "*"),
+        ([True, False], "true"),
+        ([[{"key": "deep"}], None], "deep"),
+        ([[date(2020, 1, 1)], []], "2020-01-01"),
+        ([timedelta(1), None], "*"),
+        (["word " + "x" * 70_000, "other"], "word"),
+        ([b"\xff", None], "* OR id:0"),
+        ([[{"key": b"\xff"}], None], "* OR id:0"),
+        ([None, None], "* OR id:0"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_any_kind_of_column_is_indexed(cells, query):
+    assert rows(finder_of(["a", "b"], extra=cells), f"extra:{query}") == [0]
+
+
 def test_a_fuzzy_word_prefers_its_own_spelling(news):
     assert news.ranked(Request("text:floor~1"))[0] == 1
 
@@ -163,6 +190,9 @@ def test_a_fuzzy_word_prefers_its_own_spelling(news):
         ("▶*e*", "too many words"),
         ("▶*ab" + "?" * 40 + "c", "too many words"),
         ("ab* " * 20 + "▶ab*", "20 wildcard"),
+        ("a " * 500 + "▶a", "500 words"),
+        ('▶"' + "a " * 51 + '"~9', "50 words"),
+        ('▶"' + "a* " * 21 + '"', "20 wildcard"),
         ("a " * 2000 + "▶a", "4,000 characters"),
         ("-(" * 41 + "▶" + "-(" * 900 + "a" + ")" * 941, "nested"),
     ],

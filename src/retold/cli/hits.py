@@ -36,4 +36,6 @@ def print_hits(hits: pl.DataFrame) -> None:
     for hit in hits.select("snippet", "highlights", name=name, about=about).iter_rows(named=True):
         heading = printable(hit["name"]), "bold"
         terminal.print(Text.assemble(heading, "  ", (printable(hit["about"]), "dim")))
-        terminal.print(Padding(_marked(hit["snippet"], hit["highlights"]), (0, 0, 1, 2)))
+        terminal.print(
+            Padding(_marked(hit["snippet"], hit["highlights"]), (0, 0, 1, 2), expand=False)
+        )

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from retold.tables.values import as_text
+from retold.tables.write import flat_cells
 
 # A longer value can be found by its words, but not as a whole.
 LONGEST_VALUE = 1000
@@ -46,15 +47,14 @@ def query_name(column: str) -> str:
 
 
 def _as_strings(column: pl.Series) -> pl.Series:
-    """Give strings, or lists of them. Records become JSON."""
+    """Give strings, or lists of them. Records become JSON, and bytes are left out."""
     dtype = column.dtype
+    if "Binary" in repr(dtype):
+        return pl.Series(dtype=pl.String).clear(len(column))
     if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
         return column.cast(pl.List(pl.String), strict=False).list.drop_nulls()
     if dtype.is_nested():
-        encoded = column.to_frame("_").select(pl.struct("_").struct.json_encode()).to_series()
-        return encoded.str.slice(len('{"_":')).str.head(-1).set(column.is_null(), None)
-    if dtype == pl.Binary:
-        return column.bin.encode("hex")
+        return flat_cells(column.to_frame()).to_series()
     return column.dt.to_string() if dtype == pl.Duration else as_text(column)
 
 
@@ -70,27 +70,34 @@ def _is_numeric(column: pl.Series, strings: pl.Series) -> bool:
     return _as_floats(strings).count() > 0.9 * strings.count()
 
 
+def _has_few_values(strings: pl.Series) -> bool:
+    values = (strings.explode() if strings.dtype == pl.List else strings).drop_nulls()
+    return values.n_unique() < min(len(values), _MOST_FACET_VALUES + 1)
+
+
 def describe_columns(
     table: pl.DataFrame, prose: Collection[str], keys: Collection[str], counts: Collection[str]
 ) -> Iterator[tuple[Field, list[pl.Series]]]:
     """Give each column's field, and what to index for it. Words are still to be folded."""
-    for position, column in enumerate(table):
-        name, prefix = column.name, f"c{position}"
+    for position, name in enumerate(table.columns):
+        prefix = f"c{position}"
+        column = table.to_series(position).alias(prefix)
         if name in counts:
             field = Field(name, "count", prefix, True)
         elif column.dtype in (pl.Datetime, pl.Date):
             field = Field(name, "time", prefix, False)
             column = column.cast(pl.Datetime("us")).to_physical()
-        elif name in prose or (name in keys and not column.dtype.is_numeric()):
-            field = Field(name, "prose" if name in prose else "key", prefix, False)
-            column = _as_strings(column)
         else:
             strings = _as_strings(column)
-            values = strings.explode().drop_nulls() if strings.dtype == pl.List else strings
-            distinct = values.drop_nulls().n_unique()
-            few = distinct <= _MOST_FACET_VALUES and distinct < values.count()
-            kind: Literal["number", "label"] = "number" if _is_numeric(column, strings) else "label"
-            field, column = Field(name, kind, prefix, few), strings
+            if name in prose:
+                field = Field(name, "prose", prefix, False)
+            elif _is_numeric(column, strings):
+                field = Field(name, "number", prefix, _has_few_values(strings))
+            elif name in keys:
+                field = Field(name, "key", prefix, False)
+            else:
+                field = Field(name, "label", prefix, _has_few_values(strings))
+            column = strings
         parts = [column.alias(part) for part in (field.words, field.value) if part]
         if field.number:
             numbers = _as_floats(column) if field.kind == "number" else column

@@ -89,7 +89,8 @@ class Finder:
     def _lifts(self, rank: str, addresses: list[DocAddress]) -> Floats:
         if rank not in self._index.lifts:
             return np.ones(len(addresses))
-        return np.log2(2 + np.array(self._values(rank, addresses), float)) / LIFT_SCALE
+        weights: Floats = np.array(self._values(rank, addresses), np.float64)
+        return np.log2(2 + weights) / LIFT_SCALE
 
     def _rescored(
         self, query: Query, patterns: list[Pattern], request: Request, limit: int

@@ -71,11 +71,12 @@ def _in_phrase(padded: str, words: list[list[Span]], slop: int) -> list[Span]:
                 return False
         return True
 
+    fitting = set(filter(fits, set().union(*beginnings)))
     return [
         span
         for place, spans in enumerate(words)
         for span in spans
-        if fits(numbers[span[0]] - place)
+        if numbers[span[0]] - place in fitting
     ]
 
 

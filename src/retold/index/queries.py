@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import log
 from typing import NamedTuple
 
 from tantivy import Occur, Query
@@ -25,6 +26,8 @@ from retold.index.values import range_query
 from retold.index.words import fold
 from retold.runtime.errors import InputError
 
+MOST_WORDS = 500
+MOST_NEAR_WORDS = 50
 MOST_EXPANSIONS = 20
 LONGEST_FUZZY = 64
 DEEPEST = 40
@@ -57,7 +60,8 @@ def unscored(query: Query) -> Query:
 
 def _pieces(node: Words) -> list[str]:
     """Split what was typed into literal text, at even places, and wildcards, at odd ones."""
-    pieces, start = [], 0
+    pieces: list[str] = []
+    start = 0
     for found in (_STAR_AFTER_WORD if node.quoted else _WILDCARD).finditer(node.text):
         if found[1]:
             pieces += node.text[start : found.start()], found[1]
@@ -70,14 +74,17 @@ class Compiler:
 
     def __init__(self, index: Opened, defaults: Sequence[Field], all_words: bool) -> None:
         self._index, self._defaults, self._all_words = index, defaults, all_words
-        self._query, self._expansions = "", 0
+        self._query, self._has_one_term = "", False
+        self._word_count = self._expansions = 0
         self.patterns: list[Pattern] = []
 
     def compile(self, query: str) -> Query:
         self._query = query = query.encode(errors="replace").decode()
         if query.strip() in ("", "*:*"):
             return Query.all_query()
-        if (compiled := self._clause(parse(query), _Place(self._defaults))) is None:
+        tree = parse(query)
+        self._has_one_term = isinstance(tree, Words)
+        if (compiled := self._clause(tree, _Place(self._defaults))) is None:
             raise QueryError("There is no word to look for. Punctuation is not indexed.", query, 0)
         return compiled
 
@@ -141,9 +148,10 @@ class Compiler:
         narrowing: dict[Field, list[Query]] = {}
         for written in group.members:
             member, occur, inner = written, plain, place
-            if isinstance(member, Signed) and group.operator != "OR":
-                occur = Occur.Must if member.required else Occur.MustNot
-                member, inner = member.inner, place if member.required else place._replace(boost=0)
+            if isinstance(written, Signed) and group.operator != "OR":
+                member, occur = written.inner, Occur.Must
+                if not written.required:
+                    occur, inner = Occur.MustNot, place._replace(boost=0)
             if not (query := self._clause(member, inner)):
                 continue
             if not group.operator and (field := self._narrowed_field(written)):
@@ -166,7 +174,7 @@ class Compiler:
                 return range_query(self._index, first, Range(node.at, None, None))
             if place.fields is self._defaults:
                 return Query.all_query()
-            self._count_expansion()
+            self._spend()
             return Query.regex_query(schema, first.words or "", ".+")
         if not node.quoted and len(node.text) > 2 and node.text[0] == "/" == node.text[-1]:
             raise InputError("Regular expressions are not offered. Use * and ?, or quotes.")
@@ -179,8 +187,7 @@ class Compiler:
         pattern = Pattern(words, *self._nearness(node, words), place.boost)
         if first.kind == "prose" and place.boost:
             self.patterns.append(pattern)
-        if pattern.edits or len(pieces) > 1:
-            self._count_expansion()
+        self._spend(len(words), bool(pattern.edits) + sum(map(is_wild, words)))
         return any_of([self._matching(pattern, field.words or "") for field in place.fields])
 
     def _whole_value(self, node: Words, pieces: list[str], field: Field) -> Query | None:
@@ -193,7 +200,7 @@ class Compiler:
         if node.near is not None:
             raise InputError(f"{field.name} holds no words, so ~ does not apply. Remove it.")
         if field.value and len(pieces) > 1:
-            self._count_expansion()
+            self._spend()
             parts = (
                 wildcard_regex(piece) if at % 2 else "".join(f"\\x{{{ord(c):x}}}" for c in piece)
                 for at, piece in enumerate(pieces)
@@ -210,6 +217,8 @@ class Compiler:
         if node.quoted:
             if not node.near.isdecimal() or int(node.near) > MOST_SLOP:
                 raise InputError(f'Give a phrase a distance up to {MOST_SLOP:,}, as in "a b"~3.')
+            if len(words) > MOST_NEAR_WORDS:
+                raise InputError(f"A phrase with ~ may have {MOST_NEAR_WORDS} words. Shorten it.")
             return int(node.near), 0
         if len(words) > 1 or is_wild(words[0]) or node.near not in ("", "0", "1", "2"):
             raise InputError("A fuzzy term is one word, without wildcards, and then ~1 or ~2.")
@@ -217,8 +226,11 @@ class Compiler:
             raise InputError(f"A fuzzy word may have {LONGEST_FUZZY} letters. Remove the ~.")
         return 0, int(node.near or 2)
 
-    def _count_expansion(self) -> None:
-        self._expansions += 1
+    def _spend(self, words: int = 1, expansions: int = 1) -> None:
+        self._word_count += words
+        self._expansions += expansions
+        if self._word_count > MOST_WORDS:
+            raise InputError(f"A query may have {MOST_WORDS} words. Shorten it.")
         if self._expansions > MOST_EXPANSIONS:
             raise InputError(f"A query may have {MOST_EXPANSIONS} wildcard or fuzzy terms.")
 
@@ -235,10 +247,20 @@ class Compiler:
         if wild := [word for word in words if is_wild(word)]:
             if any(word[0] in "*?" and len(re.sub("[*?]", "", word)) < 2 for word in wild):
                 raise InputError(_TOO_WIDE)
-            return self._regex(name, list(map(wildcard_regex, words)), pattern.slop)
+            query = self._regex(name, list(map(wildcard_regex, words)), pattern.slop)
+            return query if len(words) > 1 else self._by_rarity(query)
         if len(words) > 1:
             return Query.phrase_query(schema, name, [*words], pattern.slop)
         exact = Query.term_query(schema, name, words[0], "freq")
-        if pattern.edits:  # Near misses all score 1, and the word itself more.
-            return any_of([exact, Query.fuzzy_term_query(schema, name, words[0], pattern.edits)])
+        if pattern.edits:  # The word itself scores more than its near misses.
+            near = Query.fuzzy_term_query(schema, name, words[0], pattern.edits)
+            return any_of([exact, self._by_rarity(near)])
         return exact
+
+    def _by_rarity(self, expansion: Query) -> Query:
+        """Score many spellings as BM25 would one word. At tantivy's 1, other words drown them."""
+        if self._has_one_term:
+            return expansion
+        searcher = self._index.searcher
+        holders = searcher.search(expansion, 1).count  # type: ignore[attr-defined]
+        return Query.const_score_query(expansion, log((searcher.num_docs + 1) / (holders + 0.5)))

@@ -45,10 +45,11 @@ def cosines(
     asked: Counter[str] = Counter()
     for pattern in patterns:
         for word in pattern.words:
-            asked.update(dict.fromkeys(spellings(word, pattern.edits, vocabulary), pattern.boost))  # type: ignore[arg-type]
+            asked.update(dict.fromkeys(spellings(word, pattern.edits, vocabulary), pattern.boost))
 
     def rarity(words: Sequence[str]) -> Floats:
-        return 1 + np.log((1 + size) / (1 + np.array(list(map(holders, words)), float)))
+        counts: Floats = np.array(list(map(holders, words)), np.float64)
+        return 1 + np.log((1 + size) / (1 + counts))
 
     # A word that no text has is no dimension of the space.
     known = [word for word in asked if holders(word)]

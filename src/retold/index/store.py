@@ -6,10 +6,9 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import tantivy
 
 from retold.index.build import Contents, Opened, read_index, write_index
 from retold.runtime.errors import InputError
@@ -23,7 +22,7 @@ _FAILURES = (OSError, ValueError, TypeError)
 
 
 def _name(kind: str, state: str) -> str:
-    makers = f"{_VERSION} {tantivy.__version__} {unicodedata.unidata_version}"
+    makers = f"{_VERSION} {version('tantivy')} {unicodedata.unidata_version}"
     return f"{kind}-{hashlib.sha256(f'{makers} {state}'.encode()).hexdigest()[:16]}"
 
 

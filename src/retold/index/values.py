@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import takewhile
 
 import numpy as np
 from tantivy import FieldType, Query
@@ -71,9 +72,11 @@ def range_query(index: Opened, field: Field, bounds: Range) -> Query:
             raise InputError("This range ends before it starts. Swap its ends.")
         return Query.range_query(schema, name, FieldType.Float, start, end, *closed)
     # tantivy has no range over strings.
+    pairs = takewhile(lambda pair: pair[0] == pair[1], zip(low or "", high or "", strict=False))
+    prefix = "".join(character for character, _ in pairs)
     values = [
         value
-        for value, _ in index.searcher.terms_with_prefix(name, "")
+        for value, _ in index.searcher.terms_with_prefix(name, prefix)
         if (low is None or low < value or (with_low and low == value))
         and (high is None or value < high or (with_high and value == high))
     ]

@@ -8,7 +8,7 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
-from retold.text.folding import INVISIBLE, LETTER, MARK, SYMBOL, _kind
+from retold.text.folding import INVISIBLE, LETTER, MARK, SYMBOL, character_kind
 
 type Span = tuple[int, int]
 
@@ -20,7 +20,7 @@ _NOTHING = "\N{WORD JOINER}"
 
 
 def _fold_part(part: str) -> str:
-    kind = _kind(part, part)
+    kind = character_kind(part, part)
     if kind in (LETTER, MARK):
         return _ACCENTS.sub("", part)
     if kind == INVISIBLE:
@@ -68,7 +68,8 @@ def fold_with_shifts(text: str) -> tuple[str, list[Shift]]:
     plain = marked.translate(_ASCII_FOLDS).decode()
     if text.isascii():
         return plain, []
-    parts, shifts, done, growth = [], [], 0, 0
+    parts: list[str] = []
+    shifts, done, growth = [], 0, 0
     for found in _REPLACED.finditer(marked):
         start, end = found.span()
         folded = (run := text[start:end]).translate(_FOLDS)

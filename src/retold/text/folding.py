@@ -42,7 +42,7 @@ _UNSPACED = (
 _HYPHENS = "-\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{NOT SIGN}\N{DOUBLE OBLIQUE HYPHEN}"
 
 
-def _kind(character: str, folded: str) -> int:
+def character_kind(character: str, folded: str) -> int:
     category = unicodedata.category(character)
     if character.isspace() or category == "Cc":
         return SPACE
@@ -70,7 +70,7 @@ def _entry(character: str) -> int:
         folded = character
     shifts = (FIRST_SHIFT, SECOND_SHIFT, THIRD_SHIFT)
     codes = sum(ord(code) << shift for code, shift in zip(folded, shifts, strict=False))
-    return codes | _kind(character, folded)
+    return codes | character_kind(character, folded)
 
 
 class Alphabet(NamedTuple):
