@@ -1,7 +1,7 @@
 """A study held in memory, with ids turned into row numbers so that a page needs no join."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, partial, wraps
+from functools import wraps
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Concatenate, cast
 
@@ -32,12 +32,13 @@ def kept[**P, R](
 
     @wraps(make)
     def get(catalog: Catalog, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        if make not in catalog.results:
-            cached = lru_cache(_KEPT_RESULTS)(partial(make, catalog))
-            catalog.results.setdefault(make, (Lock(), cached))
-        lock, result = catalog.results[make]
+        lock, results = catalog.results.setdefault(make, (Lock(), {}))
         with lock:
-            return cast("R", result(*args, **kwargs))
+            if (key := (*args, *kwargs.items())) not in results:
+                if len(results) == _KEPT_RESULTS:
+                    del results[next(iter(results))]
+                results[key] = make(catalog, *args, **kwargs)
+            return cast("R", results[key])
 
     return get
 
@@ -55,7 +56,7 @@ class Catalog:
     def __init__(self, snapshot: Snapshot, open_index: Callable[[str], Finder]) -> None:
         self.snapshot, self.open_index = snapshot, open_index
         self.name = snapshot.path.resolve().name
-        self.results: dict[Hashable, tuple[Lock, Callable[..., Any]]] = {}
+        self.results: dict[Hashable, tuple[Lock, dict[Hashable, Any]]] = {}
 
     @property
     @kept

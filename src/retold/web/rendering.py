@@ -78,7 +78,6 @@ def templates(*, served: bool) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         auto_reload=False,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(served=served, url=url, page_size=PAGE_SIZE)

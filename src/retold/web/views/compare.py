@@ -32,6 +32,11 @@ def _shared_spans(catalog: Catalog, a: int, b: int) -> pl.DataFrame:
     return both.unique().sort(*_SPANS)
 
 
+def _cut(text: str, spans: pl.DataFrame, side: str) -> pl.Series:
+    bounds = spans.select(f"{side}_start", f"{side}_end").iter_rows()
+    return pl.Series(f"{side}_text", [text[start:end] for start, end in bounds], pl.String)
+
+
 def excerpt(text: str, start: int, end: int, changed: list[Span]) -> Record:
     """A passage amid a little of its document. `changed` counts from the passage's start."""
     before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
@@ -54,17 +59,15 @@ def compare(catalog: Catalog, address: Address) -> Answer:
         a, b = b, a
     a_text, b_text = catalog.column("text", pl.Series([a, b])).fill_null("")
     spans = _shared_spans(catalog, a, b)
-    cuts = [
-        (b_text[s["b_start"] : s["b_end"]], a_text[s["a_start"] : s["a_end"]])
-        for s in spans.to_dicts()
-    ]
+    shown = address.page_of(spans)
+    cuts = zip(_cut(b_text, shown, "b"), _cut(a_text, shown, "a"), strict=True)
     passages = [
         {
             "a": excerpt(a_text, span["a_start"], span["a_end"], [c.new for c in changes]),
             "b": excerpt(b_text, span["b_start"], span["b_end"], [c.old for c in changes]),
             "reworded": span["reworded"],
         }
-        for span, changes in zip(spans.to_dicts(), find_changes(cuts), strict=True)
+        for span, changes in zip(shown.to_dicts(), find_changes(list(cuts)), strict=True)
     ]
     a_cited, b_cited = catalog.cite(pl.Series([a, b])).to_dicts()
     opens = catalog.interval(pl.Series([a, b]))["opens"]
@@ -73,8 +76,14 @@ def compare(catalog: Catalog, address: Address) -> Answer:
         "b": b_cited,
         "lag": (opens[0] - opens[1]) / 1e6 if order else None,
         "flow": catalog.flow.filter(row=a, earlier=b)["weight"].sum(),
+        "total": len(spans),
         "passages": passages,
     }
-    cut = pl.DataFrame(cuts, {"b_text": pl.String, "a_text": pl.String}, orient="row")
-    ids = {"a": pl.lit(a_cited["id"]), "b": pl.lit(b_cited["id"])}
-    return Answer(data, lambda: spans.with_columns(cut["a_text"], cut["b_text"], **ids))
+
+    def table() -> pl.DataFrame:
+        named = spans.select(
+            pl.lit(a_cited["id"]).alias("a"), pl.lit(b_cited["id"]).alias("b"), pl.all()
+        )
+        return named.with_columns(_cut(a_text, spans, "a"), _cut(b_text, spans, "b"))
+
+    return Answer(data, table)

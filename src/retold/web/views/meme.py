@@ -11,7 +11,6 @@ from retold.web.timeline import count_over_time
 
 _SHOWN = 12
 _MOST_SHOWN = 2000
-_MOST_DOTS = 40
 _COMPARED_LENGTH = 900
 
 
@@ -65,8 +64,8 @@ def _spread(catalog: Catalog, holders: pl.DataFrame, count: int) -> list[Record]
     rows = holders["row"]
     held = holders.select("row", *catalog.interval(rows), source=catalog.column("source", rows))
     since = pl.col("opens") - pl.min("opens")
-    held = held.with_columns(lag=since / 1e6, place=(since / since.max()).fill_nan(0).round(3))
-    places = pl.col("place").drop_nulls().unique(maintain_order=True).head(_MOST_DOTS)
+    held = held.with_columns(lag=since / 1e6, place=(since / since.max()).fill_nan(0).round(2))
+    places = pl.col("place").drop_nulls().unique(maintain_order=True)
     sources = (
         held.drop_nulls("source")
         .group_by("source", maintain_order=True)
@@ -116,6 +115,7 @@ def meme(catalog: Catalog, address: Address) -> Answer:
     parts = catalog.memes.filter(part_of=id).select("meme", "text", "documents")
     data = describe_meme(catalog, number, *limits) | {
         "parts": parts.head(_SHOWN).to_dicts(),
+        "flow": catalog.snapshot.manifest.options["flow"],
         "total": len(mentions),
         "mentions": list_mentions(catalog, address.page_of(mentions)).to_dicts(),
     }

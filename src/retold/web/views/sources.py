@@ -3,6 +3,7 @@
 import polars as pl
 
 from retold.runtime.errors import require_choice
+from retold.study.details import stored_details
 from retold.web.address import Address, Answer
 from retold.web.catalog import Catalog, Record, kept
 from retold.web.export import as_labels
@@ -32,7 +33,9 @@ def source_table(catalog: Catalog) -> pl.DataFrame:
 @kept
 def _labels(catalog: Catalog) -> pl.DataFrame:
     """The columns of the table that `trace --sources` was given."""
-    return as_labels(catalog.sources.drop(_OWN_COLUMNS))
+    details = stored_details(catalog.snapshot)
+    known = catalog.sources.select("source").join(details, "source", "left", maintain_order="left")
+    return as_labels(known.drop("source"))
 
 
 def _having(labels: pl.DataFrame, filters: dict[str, list[str]], size: int) -> pl.Series:
