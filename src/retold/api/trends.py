@@ -3,7 +3,8 @@
 import os
 import time as clock
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from retold.bursts.settings import ALL, COUNTERS, Settings, parse_window
 from retold.bursts.state import StateFile, open_state
 from retold.bursts.tracker import Tracker
 from retold.runtime.errors import require_choice
-from retold.runtime.progress import note
+from retold.runtime.progress import note, stage
 from retold.runtime.threads import thread_count, use_threads
 from retold.tables.dates import DATE_ORDERS
 from retold.tables.documents import Columns
@@ -57,7 +58,8 @@ def _follow(
     while on_window and kept:
         on_window(kept.pop(0))
     batches, texts_before = feed.batches(tracker.cursor), tracker.cursor.texts
-    with closing(Ahead(batches, 2) if thread_count() > 1 else batches) as ready:
+    progress = nullcontext() if on_window or preview else stage("Counting")
+    with progress, closing(Ahead(batches, 2) if thread_count() > 1 else batches) as ready:
         for batch in ready:
             # Rows go out before the state moves on, so a kill may repeat some but loses none.
             if (rows := tracker.feed(batch)) is not None:
@@ -103,8 +105,8 @@ def trends(
     a few times a second.
     """
     length = parse_window(window)
-    by = by or ("count" if exact or length == ALL else "lift")
-    settings = Settings(length, of, by, top, exact, counters, seed)
+    order = by or ("count" if exact or length == ALL else "rise")
+    settings = Settings(length, of, order, top, exact, counters, seed)
     if date_order is not None:
         require_choice("date order", date_order, DATE_ORDERS)
     check_place(state, [data])
@@ -112,7 +114,7 @@ def trends(
         saved = None if state is None else stack.enter_context(open_state(Path(state)))
         feed = Feed(data, Columns(text, "", time, source, where, date_order), length, sort=sort)
         if feed.window != length:
-            settings = Settings(feed.window, of, "count", top, exact, counters, seed)
+            settings = replace(settings, window=feed.window, by="count")
         return _follow(
             feed, settings, saved, on_window, _Preview(on_progress) if on_progress else None
         )

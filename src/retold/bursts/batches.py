@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 
 from retold.bursts.chunks import is_live
-from retold.bursts.placing import Cursor, Placer, window_numbers
+from retold.bursts.cursor import Cursor
+from retold.bursts.placing import Placer, window_numbers
 from retold.bursts.pool import Pool
-from retold.bursts.reading import Part, read_parts, split_rows
+from retold.bursts.reading import Part, in_order, read_parts
 from retold.bursts.settings import ALL, Window
 from retold.runtime.arrays import Bools, Hashes, Ints
 from retold.runtime.errors import InputError
@@ -58,7 +59,7 @@ def _sorted(parts: Iterator[Part]) -> Iterator[Part]:
     everything = list(parts)
     rows = pl.concat(part.rows for part in everything if part.rows.width)
     yield Part(pl.DataFrame(), sum(part.broken for part in everything))
-    yield from split_rows(rows.sort("time", maintain_order=True))
+    yield from in_order(rows, timed=True)
 
 
 class Feed:

@@ -1,24 +1,22 @@
 """Give each row its window, and count the rows that can have none."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from retold.bursts.cursor import NO_WINDOW, Cursor, Replay
 from retold.bursts.reading import Part
 from retold.bursts.settings import Window
 from retold.runtime.arrays import Bytes, Ints
 from retold.runtime.jit import bare_kernel
 from retold.runtime.progress import note, warn
-from retold.sketches.items import hash_column
 from retold.tables.values import count_rows
 
-NO_WINDOW = -(2**62)
 LONGEST_TEXT = 100_000
 _PLACED, _LATE, _STRAY = range(3)
 _LEAP = 100
-_HEAD_ROWS = 8
 
 _LOSSES = {
     "broken": "Left out {} that could not be read as UTF-8 or JSON (broken).",
@@ -28,17 +26,6 @@ _LOSSES = {
     "stray": "Left out {} dated far ahead of the rows before and after.",
     "cut": f"Counted only the first {LONGEST_TEXT:,} characters of {{}}.",
 }
-
-
-@dataclass(frozen=True)
-class Cursor:
-    """How far the stream has come."""
-
-    window: int = NO_WINDOW
-    texts: int = 0
-    # The rows taken from this input, and hashes of its first few, by which it is known again.
-    rows: int = 0
-    head: list[int] = field(default_factory=list)
 
 
 @bare_kernel
@@ -54,8 +41,15 @@ def _judge(windows: Ints, current: int, verdicts: Bytes) -> None:
             verdicts[row], current = _PLACED, window
 
 
+def _verdicts(windows: Ints, current: int) -> Bytes:
+    verdicts = np.empty(windows.size, np.uint8)
+    _judge(windows, current, verdicts)
+    return verdicts
+
+
 def window_numbers(times: pl.Series, window: Window) -> Ints:
-    return (times.dt.epoch("us").to_numpy() - window.origin) // window.size
+    micros: Ints = times.dt.epoch("us").to_numpy()
+    return (micros - window.origin) // window.size
 
 
 class Placer:
@@ -63,57 +57,43 @@ class Placer:
         self.cursor = cursor
         self.losses = dict.fromkeys(_LOSSES, 0)
         self._window, self._live = window, live
-        self._earlier: Cursor | None = cursor
-        self._skip = 0
+        self._replay, self._begun = Replay(cursor, live=live), False
         self._by_arrival = False
         self._held: list[pl.DataFrame] = []
 
     def _lose(self, kind: str, rows: int) -> None:
-        if rows and self._live and not self.losses[kind]:
-            warn(f"{_LOSSES[kind].format(count_rows(rows))} More are counted at the end.")
-        self.losses[kind] += rows
+        before, after = self.losses[kind], self.losses[kind] + rows
+        self.losses[kind] = after
+        # A stream may have no end to report at, so it is told at 1, 10, 100 and so on.
+        if self._live and rows and (not before or len(str(after)) > len(str(before))):
+            warn(f"So far: {_LOSSES[kind].format(count_rows(after))}")
 
     def report(self) -> None:
         for kind, rows in self.losses.items():
             if rows:
                 warn(_LOSSES[kind].format(count_rows(rows)))
 
-    def _not_yet_counted(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Skip what the saved state has counted, if the input starts as it did then."""
-        if len(self.cursor.head) < _HEAD_ROWS or self._earlier:
-            cells = pl.all().cast(pl.String).fill_null("")
-            lines = rows.head(_HEAD_ROWS).select(pl.concat_str(cells, separator="\n")).to_series()
-            head = (hash_column(lines, 0) >> np.uint64(1)).tolist()
-            if earlier := self._earlier:
-                # Plain lines from a pipe may well start alike by chance.
-                knowable = earlier.head and (not self._live or "time" in rows.columns)
-                again = knowable and all(map(int.__eq__, head, earlier.head))
-                self._skip, self._earlier = earlier.rows if again else 0, None
-                self.cursor = replace(earlier, rows=self._skip, head=earlier.head if again else [])
-                if self._skip:
-                    note(f"Resuming after the {count_rows(self._skip)} counted before.")
-            if len(self.cursor.head) == self.cursor.rows - self._skip + len(self._held):
-                self.cursor = replace(self.cursor, head=(self.cursor.head + head)[:_HEAD_ROWS])
-        skipped = min(self._skip, rows.height)
-        self._skip -= skipped
-        return rows[skipped:]
-
     def _drop(self, rows: pl.DataFrame, kind: str, usable: pl.Series) -> pl.DataFrame:
         self._lose(kind, rows.height - int(usable.sum()))
         return rows if usable.all() else rows.filter(usable)
 
-    def _by_time(self, rows: pl.DataFrame, *, last: bool) -> pl.DataFrame:
-        rows = pl.concat([*self._held, self._drop(rows, "undated", rows["time"].is_not_null())])
-        windows, current = window_numbers(rows["time"], self._window), self.cursor.window
-        verdicts = np.empty(windows.size, np.uint8)
-        _judge(windows, current, verdicts)
-        before = windows[:-1][verdicts[:-1] == _PLACED].max(initial=current)
-        leaps = windows.size and before > NO_WINDOW and windows[-1] - _LEAP > before
-        self._held = [rows[-1:]] if leaps and not last else []
+    def _hold_leap(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Keep back a last row that leaps ahead, until the next one can judge it."""
+        rows, self._held = pl.concat([*self._held, rows]), []
+        windows = window_numbers(rows["time"].drop_nulls(), self._window)
+        if windows.size and rows["time"][-1] is not None:
+            placed = windows[:-1][_verdicts(windows, self.cursor.window)[:-1] == _PLACED]
+            if NO_WINDOW < placed.max(initial=self.cursor.window) < windows[-1] - _LEAP:
+                rows, self._held = rows[:-1], [rows[-1:]]
+        return rows
+
+    def _by_time(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = self._drop(rows, "undated", rows["time"].is_not_null())
+        windows = window_numbers(pl.concat([rows, *self._held])["time"], self._window)
+        verdicts = _verdicts(windows, self.cursor.window)[: rows.height]
         self._lose("late", int((verdicts == _LATE).sum()))
         self._lose("stray", int((verdicts == _STRAY).sum()))
-        placed = rows.with_columns(window=windows).filter(verdicts == _PLACED)
-        return placed[:-1] if self._held else placed
+        return rows.with_columns(window=windows[: rows.height]).filter(verdicts == _PLACED)
 
     def _now(self) -> int:
         number = (time.time_ns() // 1000 - self._window.origin) // self._window.size
@@ -124,18 +104,18 @@ class Placer:
             numbers = (self.cursor.texts + np.arange(rows.height)) // self._window.size
             return rows.with_columns(window=numbers)
         if "time" in rows.columns:
-            return self._by_time(rows, last=False)
+            return self._by_time(rows)
         if not self._by_arrival:
             note("The rows have no time, so each takes the time of its arrival.")
         self._by_arrival = True
         return rows.with_columns(window=pl.lit(self._now(), pl.Int64))
 
-    def _advance(self, placed: pl.DataFrame, rows: int) -> pl.DataFrame:
+    def _take(self, rows: pl.DataFrame) -> pl.DataFrame:
+        placed = self._with_windows(rows)
         self.cursor = replace(
-            self.cursor,
+            self.cursor.after(rows),
             window=placed["window"][-1] if placed.height else self.cursor.window,
             texts=self.cursor.texts + placed.height,
-            rows=self.cursor.rows + rows,
         )
         if (placed["text"].str.len_bytes() > LONGEST_TEXT).any():
             self._lose("cut", int((placed["text"].str.len_chars() > LONGEST_TEXT).sum()))
@@ -144,18 +124,21 @@ class Placer:
 
     def place(self, part: Part) -> pl.DataFrame:
         """The rows to count, with a column of window numbers that never fall."""
+        rows = part.rows
         self._lose("broken", part.broken)
-        if part.rows.is_empty():
+        if rows.height:
+            rows = self._drop(rows, "blank", rows["text"].str.contains(r"\S").fill_null(False))
+        if rows.is_empty():
             if self._by_arrival:  # Time passes, and closes a window, even if nothing comes.
                 self.cursor = replace(self.cursor, window=self._now())
-            return pl.DataFrame()
-        rows, held = self._not_yet_counted(part.rows), len(self._held)
-        worded = self._drop(rows, "blank", rows["text"].str.contains(r"\S").fill_null(False))
-        placed = self._with_windows(worded)
-        return self._advance(placed, rows.height + held - len(self._held))
+            return rows
+        if not self._begun:
+            self.cursor, self._begun = self._replay.begin(rows), True
+        rows = self._replay.new_among(rows)
+        timed = self._window.unit == "time" and "time" in rows.columns
+        return self._take(self._hold_leap(rows) if timed else rows)
 
     def finish(self) -> pl.DataFrame:
         """A last row that leaps has no other to contradict it."""
-        if not self._held:
-            return pl.DataFrame()
-        return self._advance(self._by_time(self._held[0].clear(), last=True), 1)
+        self._replay.finish()
+        return self._take(self._held.pop()) if self._held else pl.DataFrame()

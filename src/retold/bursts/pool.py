@@ -28,7 +28,7 @@ class Pool(NamedTuple):
 
     @classmethod
     def empty(cls) -> Self:
-        arrays = (np.empty(0, dtype) for dtype in (np.uint64, np.uint32, np.uint16))
+        arrays = np.empty(0, np.uint64), np.empty(0, np.uint32), np.empty(0, np.uint16)
         return cls(pl.Series([], dtype=pl.String), np.zeros(1, np.int64), *arrays)
 
     def followed_by(self, other: Pool) -> Pool:
@@ -65,7 +65,6 @@ class Pool(NamedTuple):
         places = np.cumsum(used, dtype=np.int32) - 1
         for name in ("first", "at", "last"):
             entries[name] = places[entries[name]]
-        entries["stamp"] = -1
         starts = self.starts[kept] - np.repeat(self.starts[firsts], np.diff(offsets))
         # A slice would keep the whole of its batch alive, and joining makes a copy.
         texts = self.excerpts(firsts, lasts) + " "

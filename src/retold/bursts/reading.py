@@ -16,10 +16,10 @@ import polars as pl
 from retold.bursts.chunks import CHUNK, is_live, read_blocks, read_chunks
 from retold.runtime.arrays import offsets_of
 from retold.runtime.errors import InputError
-from retold.runtime.progress import Reporter, reporter
+from retold.runtime.progress import Reporter, note, reporter
 from retold.tables.columns import flatten
-from retold.tables.content import split_suffix
-from retold.tables.delimited import has_header
+from retold.tables.content import as_utf8, split_suffix
+from retold.tables.delimited import has_header, read_delimited
 from retold.tables.documents import (
     ALL_NAMES,
     Columns,
@@ -50,9 +50,9 @@ class Part(NamedTuple):
     broken: int = 0
 
 
-def _is_utf8(content: bytes) -> bool:
+def _is_utf8(content: bytes, *, whole: bool = True) -> bool:
     try:
-        content.decode()
+        codecs.getincrementaldecoder("utf-8")().decode(content, whole)
     except UnicodeError:
         return False
     return True
@@ -91,7 +91,8 @@ def _parse_lines(chunk: bytes) -> tuple[list[pl.DataFrame], int]:
         lines = chunk.splitlines(keepends=True)
         valid = list(filter(_is_utf8, lines))
         chunk, broken = b"".join(valid), len(lines) - len(valid)
-    return [read_lines(chunk)] if chunk else [], broken
+    # A last line of our own keeps blank lines at the end, so that they are counted too.
+    return [read_lines(chunk.removesuffix(b"\n") + b"\n.")[:-1]] if chunk else [], broken
 
 
 class _Picker:
@@ -140,7 +141,7 @@ def _holds_records(path: Path, head: bytes) -> bool:
 
 
 def _is_table(head: bytes) -> bool:
-    return has_header(head, Layout(ALL_NAMES))
+    return _is_utf8(head, whole=False) and has_header(head, Layout(ALL_NAMES))
 
 
 def _stream(path: Path, columns: Columns, *, timed: bool) -> Generator[Part]:
@@ -155,11 +156,12 @@ def _stream(path: Path, columns: Columns, *, timed: bool) -> Generator[Part]:
                 head = chunk[:_HEAD]
                 named = columns.text not in (None, "text") or columns.time or columns.source
                 parse = _parse_records if named or _holds_records(path, head) else _parse_lines
-                if not _RECORD.search(head) and _is_utf8(head) and _is_table(head):
-                    raise InputError(
-                        "A pipe must bring plain lines or JSON Lines, and this starts like a "
-                        "table. Save it as a .csv or .tsv file, and name that."
-                    )
+                if not _RECORD.search(head) and _is_table(head):
+                    note("This is a table, so it is read to its end first. JSON Lines is not.")
+                    content = as_utf8(b"".join([chunk, *chunks]))
+                    table = read_delimited(content, Layout(ALL_NAMES), "\t")
+                    yield from in_order(picker.pick(table, timed=timed), timed=timed)
+                    return
             frames, broken = parse(chunk)
             picked = [picker.pick(frame, timed=timed) for frame in frames if frame.width]
             yield Part(pl.concat(picked) if picked else pl.DataFrame(), broken)
@@ -176,10 +178,12 @@ def _can_stream(path: Path) -> bool:
         return False
     if _holds_records(path, head):
         return not head.lstrip().startswith(b"[")
-    return _is_utf8(head.rpartition(b"\n")[0]) and not _is_table(head)
+    return _is_utf8(head, whole=False) and not _is_table(head)
 
 
-def split_rows(rows: pl.DataFrame) -> Generator[Part]:
+def in_order(rows: pl.DataFrame, *, timed: bool) -> Generator[Part]:
+    if timed and "time" in rows.columns:
+        rows = rows.sort("time", maintain_order=True)
     sizes = rows["text"].str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
     for start, stop in row_blocks(offsets_of(sizes + 1), CHUNK // 2):
         yield Part(rows[start:stop])
@@ -189,9 +193,7 @@ def _whole(data: Source, columns: Columns, *, timed: bool) -> Generator[Part]:
     unneeded = {} if timed or columns.where else {"time": ""}
     table = read_documents(data, replace(columns, id="", **unneeded)).table
     rows = table.select("text", *(name for name in ("time", "source") if table[name].count()))
-    if timed and "time" in rows.columns:
-        rows = rows.sort("time", maintain_order=True)
-    yield from split_rows(rows)
+    yield from in_order(rows, timed=timed)
 
 
 def read_parts(data: Source, columns: Columns, *, timed: bool) -> Generator[Part]:

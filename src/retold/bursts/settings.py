@@ -11,7 +11,7 @@ from retold.bursts.counting import KINDS
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.tables.times import TIME
 
-ORDERS = ("lift", "count")
+ORDERS = ("rise", "lift", "count")
 # Four times as many entries, and the keys of one more short text, fill a table of 2**18.
 COUNTERS = 60_000
 

@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 
 from retold.bursts.counting import ENTRY
+from retold.bursts.cursor import HEAD_ROWS, Cursor
 from retold.bursts.history import History
-from retold.bursts.placing import Cursor
 from retold.bursts.pool import Pool
 from retold.bursts.settings import Settings
 from retold.bursts.tracker import OpenWindow, Tracker, new_memory
@@ -31,7 +31,7 @@ _KIND = "trends state"
 _SAVE_EVERY = 2.0
 _WORK_PER_SAVE = 10
 _WORDS = ("offsets", "hashes", "starts", "lengths")
-_FIELDS = ("key", "count", "error", "first", "at", "last")
+_FIELDS = ("key", "count", "error", "copies", "first", "at", "last", "stamp")
 
 
 def _counted_with(settings: Settings) -> dict[str, Any]:
@@ -82,7 +82,6 @@ def _read_entries(fields: dict[str, Any], pool: Pool, texts: int) -> Array:
     entries = np.zeros(len(fields["entry.key"]), ENTRY)
     for name in _FIELDS:
         entries[name] = like(fields[f"entry.{name}"], entries[name])
-    entries["stamp"] = -1
     first, at, last = entries["first"], entries["at"], entries["last"]
     require(((first >= 0) & (first <= at) & (at <= last) & (last < pool.hashes.size)).all())
     require(np.array_equal(*np.searchsorted(pool.offsets, [first, last], "right")))
@@ -96,6 +95,7 @@ def _read_numbers(fields: dict[str, Any], tracker: Tracker) -> None:
         **{name: like(fields["cursor"][name], model) for name, model in vars(Cursor()).items()}
     )
     require(min(cursor.texts, cursor.rows, *(like(row, 0) for row in cursor.head), 0) == 0)
+    require(len(cursor.head) <= HEAD_ROWS)
     require(not cursor.texts or abs(cursor.window * tracker.settings.window.size) < 2**62)
     stored = {
         name: like(fields[f"history.{name}"], model)

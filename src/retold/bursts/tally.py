@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.bursts.counting import ENTRY, KINDS, PHRASES, count_texts, keep_entries
+from retold.bursts.counting import ENTRY, KINDS, PHRASES, Table, count_texts, keep_entries
 from retold.bursts.history import History
 from retold.bursts.overlaps import pick_phrases
 from retold.bursts.pool import Pool
 from retold.bursts.settings import Settings
-from retold.runtime.arrays import Array, Floats, Hashes, Ints
+from retold.runtime.arrays import Array, Floats, Hashes, Ints, Rows
 from retold.runtime.errors import InputError
 
 _FEWEST = 1 << 12
 _MOST = 1 << 28
 _SLOTS_PER_ENTRY = 4
+# One text pasted many times is less of a trend than a phrase that many texts take up.
+_COPY_WEIGHT = 0.25
 
 
 class Top(NamedTuple):
@@ -42,6 +44,7 @@ class Tally:
         if capacity != self._entries.size:
             self._entries = np.empty(capacity, ENTRY)
             self._slots = np.empty(_SLOTS_PER_ENTRY * capacity, np.int32)
+            self._table = Table(self._entries, self._slots, np.empty((capacity, 2), np.int32))
         if entries.base is not self._entries:
             self._entries[: entries.size] = entries
         self._slots.fill(-1)
@@ -51,12 +54,13 @@ class Tally:
     def clear(self) -> None:
         self.load(self._entries[:0], 0, min(self._entries.size, 2 * self._size))
 
-    def count(self, offsets: Ints, words: Hashes) -> None:
+    def count(self, offsets: Ints, words: Hashes, serial: int) -> None:
         while offsets.size > 1:
+            texts, floor = Rows(offsets, words), self.floor
             self._size, done, needed = count_texts(
-                self._entries, self._slots, self._size, self.floor, self._limit, self._kind, offsets, words
-            )  # fmt: skip
-            offsets, floor = offsets[done:], self.floor
+                self._table, self._size, floor, self._limit, self._kind, texts, serial
+            )
+            offsets, serial = offsets[done:], serial + done
             if offsets.size > 1:
                 if self._size >= self._limit:
                     ceilings = self.entries["count"] + self.entries["error"]
@@ -70,7 +74,10 @@ class Tally:
         scores = counts = entries["count"][ids]
         if history.texts:
             lifts = (counts + 1) / (history.expected(entries["key"][ids], texts) + 1)
-            scores = lifts if self._settings.by == "lift" else counts
+            if self._settings.by == "lift":
+                scores = lifts
+            elif self._settings.by == "rise":
+                scores = lifts * (1 - (1 - _COPY_WEIGHT) * entries["copies"][ids] / (counts + 1))
         else:
             lifts = np.full(ids.size, np.nan)
         order = np.argsort(-scores, kind="stable")

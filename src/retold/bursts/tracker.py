@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from retold.bursts.batches import Batch
+from retold.bursts.cursor import Cursor
 from retold.bursts.history import History
-from retold.bursts.placing import Cursor
 from retold.bursts.pool import Pool
 from retold.bursts.settings import Settings
 from retold.bursts.tally import Tally, Top
@@ -74,7 +74,7 @@ class Tracker:
         self.history = History()
         # The newer takes texts until it is full, and then the older is forgotten.
         self.memories = [new_memory(), new_memory()]
-        self._allowance = _SPARE_POOL
+        self._allowance: float = _SPARE_POOL
 
     def _repeats(self, digests: Hashes) -> Bools:
         found = []
@@ -121,6 +121,7 @@ class Tracker:
                 "count": top.entries["count"].copy(),
                 "error": top.entries["error"].copy(),
                 "lift": pl.Series(top.lifts, nan_to_null=True).round(3),
+                "copies": top.entries["copies"].copy(),
             }
         )
         summaries = pl.DataFrame([report.summary for report in reports], _SUMMARY, orient="row")
@@ -157,7 +158,9 @@ class Tracker:
             cuts = np.flatnonzero(np.diff(batch.windows)) + 1
             for start, stop in pairwise([0, *cuts.tolist(), batch.windows.size]):
                 self._move_to(int(batch.windows[start]), reports)
-                self.tally.count(offsets[start : stop + 1], self.pool.hashes)
+                self.tally.count(
+                    offsets[start : stop + 1], self.pool.hashes, self.window.texts.total
+                )
                 self.window.add(batch, slice(start, stop), repeats, tickets)
         self.cursor = batch.cursor
         self._move_to(batch.cursor.window, reports)

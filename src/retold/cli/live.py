@@ -29,7 +29,7 @@ def _title(first: dict[str, object]) -> str:
 
 def _picture(rows: pl.DataFrame) -> Group:
     first = rows.row(0, named=True)
-    terms = rows.drop_nulls("term").select("term", "count", "error", "lift")
+    terms = rows.drop_nulls("term").select("term", "count", "error", "lift", "copies")
     lifts = pl.col("lift").round(1).cast(pl.Decimal(scale=1))
     samples = [
         Text(f"  “{printable(text)}”", "dim", no_wrap=True, overflow="ellipsis")

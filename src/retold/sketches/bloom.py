@@ -27,12 +27,11 @@ def set_bits(bits: Bytes, slots: Hashes) -> None:
 
 @bare_kernel
 def find_bits(bits: Bytes, slots: Hashes, found: Bools) -> None:
-    for item in range(found.size):
-        every = _ONE
-        for probe in range(slots.shape[0]):
+    for probe in range(slots.shape[0]):
+        for item in range(found.size):
             slot = slots[probe, item]
-            every &= np.uint64(bits[slot >> _THREE]) >> (slot & _SEVEN)
-        found[item] = every
+            is_set = np.uint64(bits[slot >> _THREE]) >> (slot & _SEVEN) & _ONE > 0
+            found[item] = is_set & (found[item] | (probe == 0))
 
 
 @bare_kernel
@@ -58,7 +57,7 @@ def _step_counters(counters: Bytes, slots: Hashes, step: int) -> bool:
     return True
 
 
-def expected_false_positives(size: int, probes: int, items: int) -> float:
+def false_positives(size: int, probes: int, items: int) -> float:
     return (1 - math.exp(-probes * items / size)) ** probes
 
 
@@ -95,6 +94,10 @@ class _Filter(HashSketch):
     def __contains__(self, item: object) -> bool:
         self._settle()
         return bool(self._find(spread(hash_item(item, self._seed), self._probes, self._size))[0])
+
+    def expected_rate(self, items: int) -> float:
+        """The false-positive rate to expect once it holds so many distinct items."""
+        return false_positives(self._size, self._probes, items)
 
     def false_positive_rate(self) -> float:
         """The chance, as the filter now stands, that it claims an item that was never added."""

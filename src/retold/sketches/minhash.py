@@ -4,6 +4,8 @@ This is Fast Similarity Sketching (Dahlgaard, Knudsen and Thorup, 2017). In each
 enters one slot, not all, and rounds go on only until every slot is filled.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,6 +24,14 @@ _HALF = np.uint64(32)
 @inline
 def _value(turn: int, bits: np.uint64) -> np.uint32:
     return np.uint32(np.uint64(turn) << _RANDOM_BITS | np.uint64(np.uint32(bits)) >> np.uint64(5))
+
+
+@inline
+def enter(least: NDArray[np.uint32], slot: Any, value: np.uint32) -> bool:
+    """Offer a slot a value, and say whether it had none."""
+    before = least[slot]
+    least[slot] = min(before, value)
+    return bool(before == EMPTY)
 
 
 @kernel
@@ -45,13 +55,12 @@ def minhash(sets: Rows, slots: int, seed: int) -> NDArray[np.uint32]:
             for item in range(first, last):
                 bits = hashes[item] * multiplier
                 entered = (bits >> _HALF) * np.uint64(slots) >> _HALF
-                empty -= least[entered] == EMPTY
-                least[entered] = min(least[entered], _value(turn, bits))
+                empty -= enter(least, entered, _value(turn, bits))
             if not empty:
                 break
         for slot in range(slots if empty else 0):  # A small set leaves some slots to fill.
             if least[slot] == EMPTY:
                 for item in range(first, last):
                     bits = hashes[item] * multipliers[_ROUNDS + slot] >> _HALF
-                    least[slot] = min(least[slot], _value(_ROUNDS, bits))
+                    enter(least, slot, _value(_ROUNDS, bits))
     return minima

@@ -21,7 +21,9 @@ def trends(
     of: Annotated[str, Option(help="phrases, terms, or pairs of words in one text.")] = "phrases",
     by: Annotated[
         str | None,
-        Option(help="Order by lift or count.", show_default="lift; count with all or --exact"),
+        Option(
+            help="Order by rise, lift or count.", show_default="rise; count with all or --exact"
+        ),
     ] = None,
     exact: Annotated[
         bool, Option("--exact", help="Count every term. Memory grows with the window.")
