@@ -51,7 +51,7 @@ def test_highlights_are_code_points(study):
 
 
 def test_a_search_straight_after_building_finds_everything(study):
-    for _ in range(20):
+    for _ in range(100):
         shutil.rmtree(study.path / "index", ignore_errors=True)
         assert ids(study.path, "flood") == ["d4"]
 

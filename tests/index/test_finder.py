@@ -95,6 +95,13 @@ def test_time_order_puts_the_undated_last(finder, order):
     assert len(times) == SIZE
 
 
+def test_an_index_of_several_segments_finds_the_right_rows(monkeypatch):
+    monkeypatch.setattr("retold.index.build._WRITER_BYTES", 15_000_000)
+    finder = finder_of([" ".join(f"w{row}x{n}" for n in range(100)) for row in range(3000)])
+    assert finder._searcher.num_segments > 1
+    assert rows(finder, "w0x0 w1500x7 w2999x99") == [0, 1500, 2999]
+
+
 def test_facets_count_all_hits(finder, corpus):
     hits = rows(finder, "w3")
     summary = finder.summarize(Request("w3", limit=1))

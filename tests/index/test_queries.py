@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from retold import InputError
 from retold.index.request import Request
-from retold.index.syntax import QueryError
+from retold.index.syntax import QueryError, parse
 from tests.index.indexed import finder_of, marked, rows
 
 TEXTS = [
@@ -294,6 +294,17 @@ def test_just_the_hits_have_highlights(drawn, query):
     finder, texts = drawn
     highlighted = [row for row, text in enumerate(texts[:80]) if marked(finder, query, text)]
     assert highlighted == [row for row in rows(finder, query) if row < 80]
+
+
+@given(st.from_regex(r"\w(\w|AND|OR| ){0,12}", fullmatch=True))
+def test_mere_words_parse_as_the_grammar_has_them(query):
+    def outcome(text):
+        try:
+            return parse(text)
+        except QueryError as error:
+            return error.problem
+
+    assert outcome(query) == outcome(f"{query}\t")
 
 
 def test_the_message_shows_the_spot(news):

@@ -136,16 +136,14 @@ class Finder:
     def search(self, request: Request, *, count: bool = False) -> Page:
         (total, scores, addresses), patterns = self._hits(request, count)
         rows = self._values(ROW, addresses[request.offset :])
-        columns = self._table[pl.Series(rows, dtype=pl.UInt32)].get_columns()
-        at = self._table.get_column_index("text")
-        texts = [text or "" for text in columns[at].to_list()]
+        hits = self._table[pl.Series(rows, dtype=pl.UInt32)]
+        at = hits.get_column_index("text")
+        texts = [text or "" for text in hits.drop_in_place("text").to_list()]
         cut = list(map(cut_snippet, texts, find_matches(patterns, texts), strict=True))
-        columns[at : at + 1] = (
-            pl.Series("snippet", [snippet for snippet, _ in cut], pl.String),
-            _highlights([spans for _, spans in cut]),
-        )
-        columns.insert(1, pl.Series("score", scores[request.offset :], pl.Float64))
-        return Page(total if count else None, rows, pl.DataFrame(columns))
+        hits.insert_column(at, _highlights([spans for _, spans in cut]))
+        hits.insert_column(at, pl.Series("snippet", [snippet for snippet, _ in cut], pl.String))
+        hits.insert_column(1, pl.Series("score", scores[request.offset :], pl.Float64))
+        return Page(total if count else None, rows, hits)
 
     def highlight(self, query: str, text: str) -> list[Span]:
         """Give the code-point spans of the words that the query matches in any text."""

@@ -11,6 +11,9 @@ from retold.runtime.errors import InputError
 
 LONGEST_QUERY = 4000
 _CONTEXT = 30
+_WORD = re.compile(r"\w+")
+_MERE_WORDS = re.compile(r"\w[\w ]*")
+_OPERATOR = re.compile("AND|OR|NOT")
 
 _GRAMMAR = r"""
 ?group: either+
@@ -183,6 +186,10 @@ def parse(query: str) -> Node:
     if len(query) > LONGEST_QUERY:
         problem = f"A query may have {LONGEST_QUERY:,} characters. Shorten it."
         raise QueryError(problem, query, LONGEST_QUERY)
+    # Most queries are mere words, and the grammar would take a fifth of their search's time.
+    if _MERE_WORDS.fullmatch(query) and not _OPERATOR.search(query):
+        words = tuple(Words(word.start(), word[0]) for word in _WORD.finditer(query))
+        return words[0] if len(words) == 1 else Group(0, "", words)
     try:
         tree: Node = _parser().parse(query)  # type: ignore[assignment]
     except UnexpectedInput as error:
