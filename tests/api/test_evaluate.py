@@ -76,6 +76,8 @@ def test_gold_documents_that_the_study_lacks_are_reported(news, study, caplog):
     ("kind", "found", "gold", "message"),
     [
         ("meme", MENTIONS, MENTIONS, "Choose from"),
+        ("memes", None, MENTIONS, "something to score"),
+        ("ranking", None, MENTIONS, "a study and its judgements"),
         ("memes", MENTIONS, None, "takes a gold table"),
         ("memes", MENTIONS, EDGES, "needs a column meme"),
         ("memes", MENTIONS, MENTIONS.clear(), "no rows"),

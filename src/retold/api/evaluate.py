@@ -40,21 +40,28 @@ def _flow(found: Any, study: Study | None, gold: Source) -> FlowScores:
 
 
 def evaluate(
-    kind: str, data: Study | Source, gold: Source | None = None, **options: Any
+    kind: str, data: Study | Source | None = None, gold: Source | None = None, **options: Any
 ) -> pl.DataFrame:
     """Score `data` against `gold`, and give the scores as one row.
 
     For "alignment", data is a table of passages. For "memes" and "flow" it is a study, or a table
     in the gold's form. "neighbors" takes texts and `sweep_neighbors`'s options, and no gold: it
-    works out the exact answer itself, and gives a row for each setting.
+    works out the exact answer itself, and gives a row for each setting. "ranking" takes the
+    arguments of `evaluate_ranking`, and gives a row for each way to rank search hits.
     """
-    require_choice("kind", kind, ("alignment", "memes", "flow", "neighbors"))
+    require_choice("kind", kind, ("alignment", "memes", "flow", "neighbors", "ranking"))
+    table: Any = data
+    if kind == "ranking":
+        from retold.api.ranking import evaluate_ranking
+
+        return evaluate_ranking(table, gold, **options)
+    if data is None:
+        raise InputError(f"Scoring {kind} needs something to score.")
     study = _as_study(data)
     if study and kind not in ("memes", "flow"):
         raise InputError(f"A study can be scored for memes or flow. For {kind}, give a table.")
     if (kind == "neighbors") != (gold is None):
         raise InputError(f"Scoring {kind} takes {'a' if gold is None else 'no'} gold table.")
-    table: Any = data
     if gold is None:
         from retold.api.sweep import sweep_neighbors
 

@@ -67,12 +67,12 @@ WORD_CLASSES = {
         Rosa Sven Tess Uma Vera Wim Xena Yuri Zora Arlo Bea Cato Dina Ezra Fern Gil Hugo Ines
         Joss Kaia Leif Mina Nils""",
     "name": _invent(
-        "Ab Bel Cor Dun Esk Fal Gar Hol Ist Jor Kes Lum Mor Nev Orl Pel Quar Ros Sul Tav Ul Vor",
+        "Ab Bel Cor Dun Esk Fal Gar Hol Ist Jor Kes Lum Mav Nev Orl Pel Quar Ros Sul Tav Ul Vor",
         "a e i o u an en in on ar er or al el il",
         "by dal fen gast holt kin lo mar nix pool quist rud sey tov vane wen zak",
     ),
     "place": _invent(
-        "Ash Brin Cal Dov El Fen Glim Har Ing Kel Lan Mel Nor Os Pen Rud Sel Tor Wex Yar Zel",
+        "Ash Brin Cal Dov El Fen Glim Har Ing Kel Lan Mel Nor Os Pav Ryd Sel Tor Wex Yar Zel",
         "a e i o er en in ing el is ow ar",
         "bury combe dale ford gate haven holm marsh mere mouth ness port stead ton vale wick",
     ),

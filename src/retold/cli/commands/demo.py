@@ -7,6 +7,7 @@ from typer import Option
 
 from retold.cli.job import run_job
 from retold.cli.options import Seed, Threads
+from retold.cli.serving import NoBrowser, Port, serve
 
 
 def demo(
@@ -16,12 +17,14 @@ def demo(
     documents: Annotated[int, Option(help="Posts to invent.")] = 3000,
     mutation: Annotated[float, Option(help="The share of words that each copy changes.")] = 0.15,
     no_serve: Annotated[
-        bool, Option("--no-serve", help="Print the result and stop, which is all it does so far.")
+        bool, Option("--no-serve", help="Print the result and stop, without the explorer.")
     ] = False,
+    port: Port = None,
+    no_browser: NoBrowser = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Trace an invented news cycle, and print what spread and from whom."""
+    """Trace an invented news cycle, print what spread and from whom, and explore it."""
 
     def work() -> None:
         from retold.api.demo import demo
@@ -30,5 +33,7 @@ def demo(
 
         print_findings(demo(output, documents=documents, mutation=mutation, seed=seed))
         note("All of this is invented. For your own documents: retold trace FILE -o STUDY")
+        if not no_serve:
+            serve(output, port, no_browser)
 
     run_job(work, threads)

@@ -7,6 +7,7 @@ from typer import Argument, Typer
 
 from retold.cli.job import run_job
 from retold.cli.options import Output
+from retold.cli.ranking import ranking
 from retold.cli.sweep import neighbors
 
 evaluate = Typer(help="Score a result against the truth.", no_args_is_help=True)
@@ -57,3 +58,4 @@ def flow(
 
 
 evaluate.command()(neighbors)
+evaluate.command()(ranking)

@@ -109,7 +109,9 @@ def _weigh_all(
 
     weighed = run_tasks(weigh_piece, list(pending), "Weighing words")
     sizes, values = map(np.concatenate, zip(*weighed, strict=True))
-    lists = pa.LargeListArray.from_arrays(offsets_of(sizes[sizes > 0]), values)
+    # Handing pyarrow a NumPy array would make it import pandas.
+    parts = (pl.Series(part).to_arrow() for part in (offsets_of(sizes[sizes > 0]), values))
+    lists = pa.LargeListArray.from_arrays(*parts)
     return sizes > 0, pl.Series("terms", lists)
 
 
