@@ -135,3 +135,10 @@ def test_columns_that_parquet_cannot_hold_are_kept_as_text(tmp_path):
     documents = documents.with_columns(pl.Series("other", [Path("a")], pl.Object))
     stored = retold.trace(documents, tmp_path / "study").documents
     assert stored["entities", "other"].rows() == [('{"tags":{}}', "a")]
+
+
+def test_tracing_afresh_leaves_no_index_of_the_old_documents(study):
+    assert study.search("orchard")["id"].to_list() == ["d2"]
+    assert (study.path / "index").is_dir()
+    retold.trace([SAYING], study.path)
+    assert not (study.path / "index").exists()

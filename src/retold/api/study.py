@@ -40,6 +40,12 @@ class Study:
         """Read some columns of a table, or all, without keeping them."""
         return self._snapshot.read(table, list(columns) or None)
 
+    def search(self, query: str, **options: Any) -> pl.DataFrame:
+        """Find documents or memes. The options are those of `retold.search`."""
+        from retold.api.search import search
+
+        return search(self, query, **options)
+
     @cached_property
     def documents(self) -> pl.DataFrame:
         """Every document, in the order that they came in, with any extra columns."""

@@ -76,13 +76,10 @@ def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
     # An older excerpt is no excerpt: the host has taken it up, and must not take over its origin.
     younger = pl.col("closes") > pl.col("host_opens")
     long = (pl.col("words") >= _EXCERPT_WORDS) & (share <= 1)
-    fitting = pairs.filter(
-        (usually & share.is_between(_FRAGMENT, 1 / _MOST))
-        | (long & younger)
-        | ((share <= 1) & (pl.col("meetings") >= pl.col("size")))
-    )
-    # Guests of guests drift away from the host, unless they lie wholly within one another.
     within = (share <= 1) & (pl.col("meetings") >= pl.col("size"))
+    near = usually & share.is_between(_FRAGMENT, 1 / _MOST)
+    fitting = pairs.filter(within | near | (long & younger))
+    # Guests of guests drift away from the host, unless they lie wholly within one another.
     loose = fitting.filter(~within)["guest"]
     joined = (
         fitting.filter(~pl.col("host").is_in(loose.implode()) | (within & (pl.col("size") <= 3)))

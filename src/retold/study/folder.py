@@ -234,3 +234,6 @@ def changing(path: Path) -> Iterator[Change]:
             (incoming / part).rename(folder / part)
         (incoming / MANIFEST).replace(folder / MANIFEST)
         _sweep(folder, change.manifest)
+        if change.manifest.tables["documents"][0] in change.written:
+            # The search index holds the words of documents that are now gone.
+            shutil.rmtree(folder / "index", ignore_errors=True)

@@ -97,7 +97,7 @@ def add_to_study(inputs: Sequence[Source], path: Path, columns: Columns, refresh
         if new.is_empty() and not refresh:
             note(f"The study has {count_rows(rows_read)} of the input already. Nothing changed.")
             return
-        documents = stack([old, new])
+        documents = stack([old, new]) if len(new) else old
         change.keep(before.manifest, ["documents"])
         if len(new):
             _store(new, rows_read, change)
