@@ -15,9 +15,13 @@ WINDOW = 30
 _DEVIATIONS = 4
 _MAD_TO_DEVIATION = 1.4826
 # The spread of log rates that is assumed after one step. It fades as steps accumulate.
-_FIRST_SPREAD = 0.35
+_FIRST_SPREAD, _FADING = 0.5, 0.7
+_HEADROOM = 1.25
+_NEARLY_ALL = 0.999
 # Keeps the logarithm of a change of nothing finite, and near that of a negligible one.
 _NEGLIGIBLE = 0.002
+# Among similar vertices, some edges move to the next one by chance.
+_FEW = {"edges_shifted": 10}
 _MIRRORS = {"vertices_lost": "vertices_gained", "edges_cut": "edges_added"}
 
 
@@ -30,19 +34,23 @@ def _rate(change: float) -> float:
     return -math.log(max(1 - change, 1e-6))
 
 
-def band(past: Sequence[float], age: int, items: float, least_rise: float) -> Band:
+def band(past: Sequence[float], age: int, items: float, least_rise: float, few: int = 2) -> Band:
     """The change allowed `age` steps after a snapshot, in a share of so many items."""
     logs = [math.log(_rate(change) + _NEGLIGIBLE) for change in past]
     centre = median(logs)
     spread = _MAD_TO_DEVIATION * median(abs(value - centre) for value in logs)
-    spread = max(spread * (1 + 3 / len(logs)), _FIRST_SPREAD / math.sqrt(len(logs)))
+    spread = max(spread * (1 + 3 / len(logs)), _FIRST_SPREAD / len(logs) ** _FADING)
     usual = max(math.exp(centre) - _NEGLIGIBLE, 0)
-    # In a small graph, a few items more or less are chance.
-    chance = _DEVIATIONS * math.sqrt(usual / items) + 2 / items
-    margin = max(math.exp(centre) * math.expm1(_DEVIATIONS * spread), chance)
+    margin = math.exp(centre) * math.expm1(_DEVIATIONS * spread)
+    if len(past) > 4:  # What has passed twice is no surprise, however far from the median.
+        margin = max(margin, _HEADROOM * _rate(sorted(past)[-2]) - usual)
     # Drift adds up with each step, and noise with the root of their number.
     allowed = usual * age + max(margin * math.sqrt(age), _rate(least_rise))
-    return Band(-math.expm1(-usual * age), -math.expm1(-allowed))
+    expected = -math.expm1(-usual * age)
+    # In a small graph, a few items more or less are chance.
+    chance = _DEVIATIONS * math.sqrt(expected * (1 - expected) / items) + few / items
+    limit = max(-math.expm1(-allowed), expected + chance)
+    return Band(expected, limit if limit < _NEARLY_ALL else 1.0)
 
 
 def forecast(history: Sequence[Changes], pair: Pair, changes: Changes, age: int) -> dict[str, Band]:
@@ -52,6 +60,6 @@ def forecast(history: Sequence[Changes], pair: Pair, changes: Changes, age: int)
     else:
         pasts = {name: [changes[mirror]] for name, mirror in _MIRRORS.items()}
     return {
-        name: band(past, age, count_items(pair, name), LEAST_RISE[name])
+        name: band(past, age, count_items(pair, name), LEAST_RISE[name], _FEW.get(name, 2))
         for name, past in pasts.items()
     }

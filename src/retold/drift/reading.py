@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from retold.drift.snapshot import Snapshot, make_snapshot, sort_links
+from retold.drift.snapshot import Snapshot, make_snapshot, sort_links, tidy_links
+from retold.graphs.csr import group_edges
 from retold.graphs.nodes import number_nodes
 from retold.graphs.sites import GROUPS, by_site
 from retold.runtime.arrays import Floats
@@ -104,8 +105,8 @@ class Reader:
             part is not None and part.max(initial=0) > _LARGEST_VALUE for part in (weights, quality)
         ):
             raise InputError(f"A weight or quality is over {_LARGEST_VALUE:g}. Scale them down.")
-        links = sort_links(
+        links = group_edges(
             edges["source"].to_numpy(), edges["target"].to_numpy(), nodes.len(), weights
         )
         del edges, weights
-        return make_snapshot(nodes, links, quality)
+        return make_snapshot(nodes, tidy_links(links), quality)

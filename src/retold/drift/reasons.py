@@ -13,9 +13,11 @@ from retold.drift.snapshot import HIGH, Snapshot
 from retold.runtime.arrays import Bools
 
 _EXAMPLES = 5
+_MANY = 10
 _NAME_LENGTH = 80
-# A loss is of important vertices if they make up this much of its rim.
-_MOSTLY = 0.85
+# A loss is of important vertices if they make up this much of its rim. It takes more if
+# they were all connected.
+_MOSTLY, _NEARLY_ALL = 0.7, 0.9
 
 
 class Reason(NamedTuple):
@@ -48,7 +50,8 @@ def _lost(pair: Pair, excess: Changes) -> Reason:
     important = pair.lost & old.among_best(HIGH)
     # Hubs that go at random also link to each other and strand their leaves, as a region would.
     # The rim tells the two apart: a region's has vertices of every rank.
-    only_important = (rim & important).sum() >= _MOSTLY * max(rim.sum() - usual, 1)
+    needed = _NEARLY_ALL if (region & important).sum() >= 0.9 * important.sum() else _MOSTLY
+    only_important = (rim & important).sum() >= needed * max(rim.sum() - usual, 1)
     is_region = region.sum() > 2 and excess["region_lost"] >= excess["vertices_lost"] / 2
     if is_region and not only_important:
         count, worth = _vertices(old, region)
@@ -78,7 +81,7 @@ def _edges(pair: Pair, excess: Changes) -> Reason:
         f"most of all from {_list(pair.nodes.gather(most[pair.rewired[most] > 0]))}."
     )
     cut, added = excess["edges_cut"], excess["edges_added"]
-    if sums.shifted > 2 and excess["edges_shifted"] > cut / 4 and excess["edges_shifted"] > 0.005:
+    if sums.shifted >= _MANY and excess["edges_shifted"] > abs(cut) / 4:
         hint = f"{sums.shifted:,.0f} moved to the next vertex by id, as when rows slip."
         return Reason("rewired", f"Edges were rewired {detail} {hint}")
     if excess["edges_rewired"] > max(cut, added) / 4:
@@ -133,6 +136,8 @@ def explain(pair: Pair, excess: Changes, breached: Collection[str] = ()) -> Reas
         return _requalified(pair)
     sized.sort(key=lambda cause: cause[:2], reverse=True)
     breaches, largest, _ = sized[0]
+    if "ss" in breached and not breaches and largest < excess["ss"] / 4:
+        return _requalified(pair)
     reasons = [
         describe(pair, excess)
         for breach, size, describe in sized

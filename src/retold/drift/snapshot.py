@@ -1,7 +1,7 @@
 """A graph at one time, in a form that does not depend on the order of its rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -9,11 +9,14 @@ import polars as pl
 from retold.graphs.csr import Graph, group_edges
 from retold.graphs.pagerank import pagerank
 from retold.runtime.arrays import Array, Bools, Floats, Ids
-from retold.runtime.jit import bare_kernel
+from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.threads import run_blocks
 
 QUALITY_DIGITS = 6
 # Where the high and the middle stratum of quality end, as shares of the vertices.
 HIGH, MIDDLE = 1 / 7, 3 / 7
+_SHORT_ROW = 16
+_VERTICES_AT_ONCE = 2**16
 
 
 def sources_of(links: Graph) -> Ids:
@@ -66,53 +69,73 @@ class Snapshot:
         )
 
 
+@inline
+def _sort_row(links: Graph, start: int, stop: int) -> None:
+    """Shell sort. Repeats go lightest first, so that their sum is the same in any row order."""
+    _, neighbors, weights = links
+    gap = stop - start
+    while gap > 1:
+        gap = gap * 5 // 11 | 1 if gap > _SHORT_ROW else 1
+        for edge in range(start + gap, stop):
+            neighbor, weight, at = neighbors[edge], weights[edge] if weights.size else 0.0, edge
+            while at - gap >= start and neighbors[at - gap] >= neighbor:
+                if neighbors[at - gap] == neighbor and (
+                    not weights.size or weights[at - gap] <= weight
+                ):
+                    break
+                neighbors[at] = neighbors[at - gap]
+                if weights.size:
+                    weights[at] = weights[at - gap]
+                at -= gap
+            neighbors[at] = neighbor
+            if weights.size:
+                weights[at] = weight
+
+
 @bare_kernel
-def _merge_repeats(links: Graph, totals: Floats) -> int:
-    """Close up sorted rows in place, add their weights into totals, and count the links left."""
+def _sort_rows(links: Graph, first: int, last: int) -> int:
+    """Count the links that repeat the one before."""
+    offsets, neighbors, _ = links
+    repeats = 0
+    for vertex in range(first, last):
+        _sort_row(links, offsets[vertex], offsets[vertex + 1])
+        for edge in range(offsets[vertex] + 1, offsets[vertex + 1]):
+            repeats += neighbors[edge] == neighbors[edge - 1]
+    return repeats
+
+
+@bare_kernel
+def _close_up(links: Graph) -> int:
+    """Add up repeats and drop what weighs nothing, in place. Count the links that are left."""
     offsets, neighbors, weights = links
     kept = start = 0
     for vertex in range(offsets.size - 1):
         last = -1
         for edge in range(start, offsets[vertex + 1]):
-            if neighbors[edge] != last:
+            if neighbors[edge] == last:
+                weights[kept - 1] += weights[edge]
+            elif weights[edge]:
                 last = neighbors[kept] = neighbors[edge]
+                weights[kept] = weights[edge]
                 kept += 1
-            totals[kept - 1] += weights[edge] if weights.size else 1.0
         start = offsets[vertex + 1]
         offsets[vertex + 1] = kept
     return kept
 
 
-@bare_kernel
-def _is_strictly_sorted(links: Graph) -> bool:
-    offsets, neighbors, _ = links
-    for vertex in range(offsets.size - 1):
-        for edge in range(offsets[vertex] + 1, offsets[vertex + 1]):
-            if neighbors[edge] <= neighbors[edge - 1]:
-                return False
-    return True
-
-
-def _transposed(links: Graph) -> Graph:
-    size = links.offsets.size - 1
-    return group_edges(links.neighbors, sources_of(links), size, weights_of(links))
+def tidy_links(links: Graph) -> Graph:
+    """Sort each row, reusing the arrays. Repeats add up, and an edge of no weight is no edge."""
+    repeats = run_blocks(partial(_sort_rows, links), links.offsets.size - 1, _VERTICES_AT_ONCE)
+    if any(repeats) and not links.weights.size:
+        links = links._replace(weights=np.ones(links.neighbors.size))
+    if links.weights.size:
+        kept = _close_up(links)
+        links = Graph(links.offsets, links.neighbors[:kept], links.weights[:kept])
+    return links._replace(weights=np.empty(0)) if (links.weights == 1).all() else links
 
 
 def sort_links(sources: Array, targets: Array, size: int, weights: Array | None = None) -> Graph:
-    """Repeated edges add up, and one that weighs nothing is no edge."""
-    if weights is not None:
-        # Lightest first, so that sums come out the same to the last digit in any row order.
-        order = np.argsort(weights)[np.count_nonzero(weights == 0) :]
-        sources, targets, weights = sources[order], targets[order], weights[order]
-    links = group_edges(sources, targets, size, weights)
-    if not _is_strictly_sorted(links):
-        links = _transposed(links)
-        links = _transposed(links)
-    if not _is_strictly_sorted(links):
-        totals = np.zeros(links.neighbors.size)
-        kept = _merge_repeats(links, totals)
-        links = Graph(links.offsets, links.neighbors[:kept], totals[:kept])
-    return links._replace(weights=np.empty(0)) if (links.weights == 1).all() else links
+    return tidy_links(group_edges(sources, targets, size, weights))
 
 
 def make_snapshot(nodes: pl.Series, links: Graph, quality: Array | None = None) -> Snapshot:

@@ -127,10 +127,12 @@ def _judge_unusual(
     if alarms > rules.settle:  # The series itself may have become livelier.
         memory = _learn(memory, step)
 
-    suspects = found.breached or ([incident.measure] if incident else [])
-    worst = max(suspects, key=found.excess.__getitem__)
-    incident = Incident(now, alarms, alike, worst, found.excess[worst])
-    reason = explain(found.pair, found.excess, suspects)
+    if incident and not found.breached:
+        incident = incident._replace(latest=now, alarms=alarms, alike=alike)
+    else:
+        worst = max(found.breached, key=found.excess.__getitem__)
+        incident = Incident(now, alarms, alike, worst, found.excess[worst])
+    reason = explain(found.pair, found.excess, found.breached or [incident.measure])
     return Verdict(reason, found), replace(memory, incident=incident)
 
 

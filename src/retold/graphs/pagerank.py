@@ -13,8 +13,9 @@ import numpy as np
 from retold.graphs.csr import Graph, count_by_vertex, group_edges
 from retold.graphs.strong import strong_components
 from retold.graphs.sweeps import OUTSIDE, Equations, Vertices, solve_components
-from retold.runtime.arrays import Array, Floats, Ints, Rows
+from retold.runtime.arrays import Array, Floats, Ids, Ints, Rows
 from retold.runtime.errors import require_range
+from retold.runtime.jit import bare_kernel
 from retold.runtime.progress import stage, warn
 
 _COMPONENTS_AT_ONCE = 2**14
@@ -34,15 +35,24 @@ def check_settings(damping: float, error: float) -> None:
     require_range("error", error, 1e-12, 1)
 
 
-def _proportions(weights: Array, groups: Array, size: int) -> Floats:
-    """Each weight as a part of its group's total, however large or small the weights are."""
-    weights = np.asarray(weights, np.float64)
+@bare_kernel
+def _divide(weights: Floats, groups: Ids, largest: Floats, totals: Floats) -> None:
+    for at in range(weights.size):
+        largest[groups[at]] = max(largest[groups[at]], weights[at])
+    for at in range(weights.size):
+        if weights[at]:
+            weights[at] /= largest[groups[at]]
+            totals[groups[at]] += weights[at]
+    for at in range(weights.size):
+        weights[at] /= max(totals[groups[at]], 1.0)
+
+
+def _as_proportions(weights: Floats, groups: Ids, size: int) -> Floats:
+    """Make each weight a part of its group's total, however large or small the weights are."""
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("a weight is negative or not finite")
-    largest = np.zeros(size)
-    np.maximum.at(largest, groups, weights)
-    scaled: Floats = weights / np.where(largest > 0, largest, 1)[groups]
-    return scaled / np.maximum(np.bincount(groups, scaled, size), 1)[groups]
+    _divide(weights, groups, np.zeros(size), np.zeros(size))
+    return weights
 
 
 def _solve(incoming: Graph, vertices: Vertices, tolerance: float, most: int) -> tuple[float, int]:
@@ -76,13 +86,18 @@ def pagerank(
         return Ranking(np.empty(0), 0.0, 0)
     if teleport is None:
         teleport = np.full(size, 1 / size)
-    elif not (teleport := _proportions(teleport, np.zeros(size, np.int64), 1)).any():
-        raise ValueError("teleport has no positive weight")
+    else:
+        teleport = np.array(teleport, np.float64)
+        if teleport.shape != (size,):
+            raise ValueError("teleport does not have a weight for each vertex")
+        if not _as_proportions(teleport, np.zeros(size, np.int32), 1).any():
+            raise ValueError("teleport has no positive weight")
     if damping < error / 2:  # Links then move the scores by less than the error allows.
         return Ranking(teleport, 2 * damping, 0)
-    if weights is not None:
-        weights = _proportions(weights, np.asarray(sources, np.int64), size)
     incoming = group_edges(targets, sources, size, weights)
+    del sources  # A caller's temporary goes before the solver takes its room.
+    if weights is not None:
+        _as_proportions(incoming.weights, incoming.neighbors, size)
     out_weight = (
         np.maximum(count_by_vertex(incoming.neighbors, size), 1)
         if weights is None

@@ -1,0 +1,253 @@
+import json
+import shutil
+import zipfile
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import retold
+from retold.drift.hole import find_hole
+from retold.drift.measures import structural_changes
+from retold.drift.pair import Pair
+from retold.drift.reading import Reader
+from tests.drift.graphs import broken, series, without, write
+
+HEALTHY = series(24)
+
+
+def alarms(graphs, **options):
+    return retold.watch(graphs, **options).table["alarm"].arg_true().to_list()
+
+
+def damaged(days, damage=broken):
+    return [damage(edges) if day in days else edges for day, edges in enumerate(HEALTHY)]
+
+
+@pytest.mark.parametrize("churn", [0, 0.01, 0.2])
+def test_a_healthy_series_is_quiet(churn):
+    assert alarms(series(15, churn)) == []
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [
+        ([8], [8]),
+        ([1], [1]),
+        ([8, 9], [8, 9]),
+        ([8, 10, 12], [8, 10, 12]),
+        (range(8, 24), [8, 9]),  # The new normal.
+        (range(8, 18), [8, 9]),  # And back.
+        ([*range(8, 14), 20], [8, 9, 20]),
+    ],
+)
+def test_only_the_start_of_a_fault_rings(days, expected):
+    assert alarms(damaged(days)) == expected
+
+
+def test_a_verdict_depends_on_the_past_only():
+    graphs = damaged([8, 15])
+    assert retold.watch(graphs).log.head(10).equals(retold.watch(graphs[:10]).log)
+
+
+def test_a_livelier_series_is_learnt():
+    found = alarms(HEALTHY[:8] + series(30, churn=0.15)[1:])
+    assert found[0] == 8
+    assert found[-1] < 25
+
+
+def test_stale_and_empty_snapshots_ring_and_are_no_baseline(tmp_path):
+    write([*HEALTHY[:6], HEALTHY[5].reverse(), *HEALTHY[7:11]], tmp_path)
+    (tmp_path / "day8.csv").write_text("")
+    (tmp_path / "README.md").write_text("Daily builds")
+    table = retold.watch(tmp_path).table
+    assert table.filter("alarm").select("snapshot", "kind").rows() == [
+        ("day6.csv", "stale"),
+        ("day8.csv", "empty"),
+    ]
+    assert table["against"].to_list()[-4:] == ["day5.csv", "day7.csv", "day7.csv", "day9.csv"]
+
+
+def test_a_series_that_sometimes_rests_is_not_stale():
+    assert alarms([HEALTHY[day] for day in (0, 0, 1, 2, 3, 4, 4)]) == []
+
+
+def rewire(edges):
+    return edges.with_columns(
+        pl.when(pl.row_index() % 10 == 0).then(pl.col("target").reverse()).otherwise("target")
+    )
+
+
+def with_site(edges):
+    return pl.concat([edges, pl.DataFrame({"source": range(500, 560), "target": [500] * 60})])
+
+
+@pytest.mark.parametrize(
+    ("damage", "kind", "words"),
+    [
+        (lambda edges: without(edges, [0, 1]), "important", "led by 0, 1"),
+        (rewire, "rewired", "among the same vertices"),
+        (with_site, "gained", "60 vertices"),
+        (lambda edges: edges.filter(pl.row_index() % 5 > 0), "cut", "Edges were cut"),
+        (lambda edges: pl.concat([edges, edges]), "reweighted", "weigh differently"),
+    ],
+)
+def test_reasons(damage, kind, words):
+    newest = retold.watch(damaged([8], damage)[:9]).table.row(-1, named=True)
+    assert newest["kind"] == kind
+    assert words in newest["reason"]
+
+
+def test_a_vanished_region_is_named():
+    graphs = [with_site(edges) for edges in HEALTHY[:8]] + [HEALTHY[8]]
+    assert "connected region of 60 vertices" in retold.watch(graphs).table["reason"][-1]
+
+
+def test_measures_match_sets_of_edges():
+    old = HEALTHY[0]
+    slipped = pl.col("source") + (pl.row_index() % 7 == 0)
+    new = broken(with_site(HEALTHY[9])).with_columns(slipped).unique()
+    pair = Pair(Reader().read(old), Reader().read(new))
+    a, b = nx.DiGraph(old.rows()), nx.DiGraph(new.rows())
+    cut, added = ({e for e in x.subgraph(y).edges if e not in y.edges} for x, y in ((a, b), (b, a)))
+    following = dict(zip(sorted(b), sorted(b)[1:], strict=False))
+    moved = [(following[u], v) for u, v in cut]
+    shared, lost = len(a.edges & b.edges), set(a) - set(b)
+    region = max(nx.weakly_connected_components(a.subgraph(lost)), key=len)
+    changes = structural_changes(pair)
+    assert changes["edges_cut"] == len(cut) / (len(cut) + shared)
+    assert changes["edges_added"] == len(added) / (len(added) + shared)
+    assert pair.sums.shifted == sum(e in b.edges and e not in a.edges for e in moved) > 100
+    assert changes["region_lost"] == len(region) / len(a)
+    rim = nx.node_boundary(a.to_undirected(), set(a) - lost)
+    assert set(np.flatnonzero(find_hole(pair.old.links, pair.lost).rim)) == rim
+
+
+def test_a_fixed_threshold_stands_in_for_the_forecast():
+    graphs = damaged([8])[:10]
+    assert alarms(graphs, threshold=0.1) == []
+    assert alarms(graphs, threshold={"veo": 0.9}) == [8]
+    assert alarms(graphs, threshold={"edges_rewired": 0}) == list(range(1, 10))
+
+
+def dated(graphs):
+    first = datetime(2024, 1, 30, 9)
+    return pl.concat(
+        edges.with_columns(time=first + timedelta(day)) for day, edges in enumerate(graphs)
+    )
+
+
+def test_one_edge_list_is_cut_by_time(tmp_path):
+    graphs = damaged([6])[:10]
+    graphs[8] = graphs[8].clear()
+    edges = dated(graphs).with_columns(pl.col("time").dt.epoch("s")).reverse()
+    edges.write_csv(tmp_path / "temporal.txt", separator=" ", include_header=False)
+    table = retold.watch(tmp_path / "temporal.txt", every="1d").table
+    assert table.filter("alarm")["snapshot"].to_list() == ["2024-02-05", "2024-02-07"]
+    assert table["veo"].equals(retold.watch(graphs).table["veo"])
+    assert retold.watch(dated(graphs), every="1mo").table["snapshot"].to_list() == [
+        "2024-01",
+        "2024-02",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"every": "daily"}, "not a period"),
+        ({"every": "1s"}, "over 10,000 periods"),
+        ({"time": "time"}, "needs a period"),
+        ({"threshold": {"xx": 0.5}}, "Unknown measure"),
+        ({"threshold": 95}, "from 0 to 1"),
+        ({"settle": 0}, "at least 2"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(retold.InputError, match=message):
+        retold.watch(dated(HEALTHY[:3]), **options)
+
+
+def test_state_goes_on_without_reading_old_snapshots(tmp_path):
+    graphs = damaged([6, *range(9, 14)])[:16]
+    whole = retold.watch(write(graphs, tmp_path / "all"))
+    for day, edges in enumerate(graphs):
+        result = retold.watch(write([edges], tmp_path / "daily", day), state=tmp_path / "state")
+        (tmp_path / "daily" / f"day{day}.csv").write_bytes(b"\0 no longer readable")
+        assert result.table.equals(whole.table[day])
+    assert result.log.equals(whole.log)
+    assert retold.watch(tmp_path / "daily", state=tmp_path / "state").table.is_empty()
+
+
+def test_a_failed_run_leaves_the_state_as_it_was(tmp_path):
+    retold.watch(HEALTHY[:3], state=tmp_path)
+    before = (tmp_path / "state.zip").read_bytes()
+    with pytest.raises(retold.InputError, match="no file"):
+        retold.watch([HEALTHY[3], "missing.csv"], state=tmp_path)
+    with pytest.raises(retold.InputError, match="undirected = False, not True"):
+        retold.watch([HEALTHY[3]], state=tmp_path, undirected=True)
+    assert (tmp_path / "state.zip").read_bytes() == before
+    (tmp_path / "state.zip").write_bytes(before[:-50])
+    with pytest.raises(retold.InputError, match="is damaged"):
+        retold.watch([HEALTHY[3]], state=tmp_path)
+    with zipfile.ZipFile(tmp_path / "state.zip", "w") as archive:
+        archive.writestr("state.json", '{"format": 99}')
+    with pytest.raises(retold.InputError, match="Upgrade retold"):
+        retold.watch([HEALTHY[3]], state=tmp_path)
+
+
+def ring(day, size=60):
+    return [(v, (v + 1) % size) for v in range(size)] + [(0, 2 + day)]
+
+
+# With a replaced baseline, and in the middle of a second incident.
+FORMAT_1_SERIES = [ring(day, size) for day, size in enumerate([60] * 6 + [40] * 4 + [20])]
+
+
+def test_a_state_of_format_1_still_goes_on(tmp_path):
+    state = shutil.copytree(Path(__file__).parent / "state-1", tmp_path / "state")
+    result = retold.watch([ring(11)], state=state)
+    assert result.table.select("snapshot", "alarm", "against").rows() == [("11", False, "5")]
+    assert_frame_equal(result.log[:, :5], retold.watch([*FORMAT_1_SERIES, ring(11)]).log[:, :5])
+
+
+def test_command_exits_with_1_for_an_alarm_on_the_newest(cli, tmp_path):
+    retold.watch(HEALTHY[:6], state=tmp_path / "state")
+    for edges, status in ((broken(HEALTHY[6]), 1), (HEALTHY[7], 0)):
+        edges.write_csv(tmp_path / "latest.csv")
+        done = cli("watch", "latest.csv", "--state", "state")
+        assert (done.returncode, json.loads(done.stdout)["alarm"]) == (status, bool(status))
+    assert cli("watch", "latest.csv", "--threshold", "ss=high").returncode == 2
+
+
+def test_report_keeps_names_as_text(tmp_path):
+    graphs = [[(f"<script>{u}", f"<script>{v}") for u, v in edges] for edges in FORMAT_1_SERIES[:7]]
+    retold.watch({f"<img src=x>'{at}": g for at, g in enumerate(graphs)}).report(
+        tmp_path / "r.html"
+    )
+    page = (tmp_path / "r.html").read_text()
+    assert "Alarms on 1 of 7" in page
+    assert "&lt;script&gt;" in page
+    assert "<svg" in page
+    assert "<script" not in page
+    assert "<img" not in page
+
+
+def test_a_study_is_watched_by_its_flow_between_sources(tmp_path):
+    posts = [
+        {
+            "text": " ".join(f"w{day}x{word}" for word in range(20)),
+            "source": source,
+            "time": f"2024-03-0{day} 0{hour}:30",
+        }
+        for day in range(1, 5)
+        for hour, source in enumerate(["wire", "post", "herald"][: 2 + day % 2])
+    ]
+    study = retold.trace(posts, tmp_path / "study")
+    table = retold.watch(study.path, every="1d").table
+    assert table.select("snapshot", "vertices").rows() == [
+        (f"2024-03-0{day}", 2 + day % 2) for day in range(1, 5)
+    ]
