@@ -45,7 +45,7 @@ def test_wildcards_are_not_dropped(tmp_path):
 
 
 def test_highlights_are_code_points(study):
-    hits = retold.search(study, "flood")
+    hits = study.search("flood")
     assert hits.columns[:6] == ["id", "score", "time", "source", "title", "snippet"]
     assert hits["highlights"].to_list() == [[{"start": 7, "end": 12}]]
 

@@ -91,7 +91,7 @@ def test_bad_judgements_are_refused(study, tmp_path, qrels, topics, problem):
 def test_the_mix_learns_whom_to_trust(study):
     for wanted in ("d0", "d2"):  # The first in the input, and the first in time.
         judged = pl.DataFrame({"query": sorted(set(SAYING.split())), "document": wanted})
-        table = evaluate_ranking(study, judged, retrace=False)
+        table = retold.evaluate("ranking", study, judged, retrace=False)
         flow = table.filter(ranking="flow")["weight"].item()
         assert flow > 0.7 if wanted == "d2" else flow < 0.2
         lift = retold.search(study, "bridge", judged=judged)["score"][0]
