@@ -74,14 +74,21 @@ def command(path: Path, window: str, times: int, threads: int) -> Trial:
     return Trial(run, str)
 
 
+def spaced(texts: pl.Series) -> pl.Series:
+    """One space on each side of every word, in scripts that have none too."""
+    apart = texts.str.replace_all(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]", " $0 ")
+    return (" " + apart + " ").str.replace_all(" +", " ")
+
+
 def bounds(path: Path, of: str, threads: int) -> Trial:
     def quality(rows: pl.DataFrame) -> str:
         offsets, letters = folded_characters(read(path)["text"].drop_nulls())
-        texts = np.insert(letters, offsets[1:], 0).tobytes().decode("utf-32-le").split("\0")
-        padded = " " + pl.Series(texts) + " "
+        joined = np.insert(letters, offsets[1:], 0).tobytes().decode("utf-32-le")
+        texts = spaced(pl.Series(joined.split("\0")))
+        terms = spaced(rows["term"])
         within = 0
-        for term, count, error in rows.select("term", "count", "error").iter_rows():
-            true = padded.str.contains(f" {term} ", literal=True).sum()
+        for term, count, error in zip(terms, rows["count"], rows["error"], strict=True):
+            true = texts.str.contains(term, literal=True).sum()
             within += count <= true <= count + error
         exact: Any = retold.trends(path, window="all", of=of, exact=True)["term"]
         if of == "terms":

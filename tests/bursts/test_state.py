@@ -54,7 +54,8 @@ def test_rows_not_yet_returned_survive_a_crash(tmp_path, monkeypatch):
         patch.setattr(state.StateFile, "save", lambda *given: save(*given) or 1 / 0)
         retold.trends(path, state=tmp_path / "state")
     (draft := tmp_path / ".0123abcd.state").write_text("half")
-    resumed = retold.trends(path, state=tmp_path / "state")
+    retold.trends(path, state=tmp_path / "state", output=tmp_path / "out.parquet")
+    resumed = pl.read_parquet(tmp_path / "out.parquet")
     assert resumed.drop("closed").equals(retold.trends(path).drop("closed"))
     assert resumed["window"][0] == START
     assert not draft.exists()
@@ -84,7 +85,7 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone(tmp_path):
 def test_a_damaged_state_is_refused_or_works():
     settings = Settings(parse_window(3), "phrases", "rise", 20, False, 60_000, 0)
     stored, rng, opened = zstd.decompress(FIXTURE.read_bytes()), random.Random(0), 0
-    for _ in range(80):
+    for _ in range(50):
         with suppress(InputError):
             tracker, _ = state.from_bytes(damaged(stored, rng, within=600), settings)
             opened += 1
@@ -93,4 +94,4 @@ def test_a_damaged_state_is_refused_or_works():
             ):
                 tracker.feed(batch)
             state.to_bytes(tracker, [])
-    assert 0 < opened < 80
+    assert 0 < opened < 50

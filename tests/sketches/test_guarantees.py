@@ -208,7 +208,8 @@ def test_similarities_have_their_stated_error(size):
 def test_signatures_of_many_sets_are_those_of_each():
     sets = [["a", "b"], [], ["a long enough string", "b", "b"]]
     expected = [sk.MinHash().update(items).signature() for items in sets]
-    assert np.array_equal(sk.MinHash().signatures(sets), expected)
+    for form in (sets, list(map(set, sets)), pl.Series(sets)):
+        assert np.array_equal(sk.MinHash().signatures(form), expected)
 
 
 def test_every_byte_and_the_length_change_the_hash():

@@ -15,13 +15,14 @@ from retold.bursts.chunks import Ahead
 from retold.bursts.settings import ALL, COUNTERS, Settings, parse_window
 from retold.bursts.state import StateFile, open_state
 from retold.bursts.tracker import Tracker
-from retold.runtime.errors import require_choice
+from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note, stage
 from retold.runtime.threads import thread_count, use_threads
 from retold.tables.dates import DATE_ORDERS
 from retold.tables.documents import Columns
 from retold.tables.read import Source
-from retold.tables.write import check_place
+from retold.tables.values import count_rows
+from retold.tables.write import check_output, check_place, write_table
 
 type Listener = Callable[[pl.DataFrame], object]
 
@@ -48,12 +49,12 @@ class _Preview:
 
 def _follow(
     feed: Feed,
-    settings: Settings,
+    tracker: Tracker,
+    kept: list[pl.DataFrame],
     state: StateFile | None,
     on_window: Listener | None,
     preview: _Preview | None,
 ) -> pl.DataFrame:
-    tracker, kept = state.load(settings) if state else (Tracker(settings), [])
     deliver = on_window or kept.append
     while on_window and kept:
         on_window(kept.pop(0))
@@ -70,8 +71,6 @@ def _follow(
                 state.save(tracker, kept)
     if (rows := tracker.open_rows(closed=state is None)) is not None:
         deliver(rows)
-    if state:
-        state.save(tracker, [])
     texts = tracker.cursor.texts - texts_before
     note(f"Counted {texts:,} text{'' if texts == 1 else 's'}.")
     return pl.concat(kept) if kept else pl.DataFrame(schema=tracker.schema())
@@ -88,6 +87,7 @@ def trends(
     counters: int = COUNTERS,
     sort: bool = False,
     state: str | os.PathLike[str] | None = None,
+    output: str | os.PathLike[str] | None = None,
     on_window: Listener | None = None,
     on_progress: Listener | None = None,
     text: str | None = None,
@@ -102,19 +102,28 @@ def trends(
 
     `data` may be "-" for standard input. With `on_window`, the rows of finished windows go to it
     as they come, and none is kept or returned. `on_progress` gets the open window's rows so far,
-    a few times a second.
+    a few times a second. `output` is written before the state forgets the rows that go in it.
     """
     length = parse_window(window)
     order = by or ("count" if exact or length == ALL else "rise")
     settings = Settings(length, of, order, top, exact, counters, seed)
     if date_order is not None:
         require_choice("date order", date_order, DATE_ORDERS)
+    if output is not None and on_window:
+        raise InputError("The rows go to on_window or to output, not both. Leave one out.")
+    check_output(output, [data, state])
     check_place(state, [data])
     with use_threads(threads), ExitStack() as stack:
         saved = None if state is None else stack.enter_context(open_state(Path(state)))
         feed = Feed(data, Columns(text, "", time, source, where, date_order), length, sort=sort)
         if feed.window != length:
             settings = replace(settings, window=feed.window, by="count")
-        return _follow(
-            feed, settings, saved, on_window, _Preview(on_progress) if on_progress else None
-        )
+        tracker, kept = saved.load(settings) if saved else (Tracker(settings), [])
+        preview = _Preview(on_progress) if on_progress else None
+        rows = _follow(feed, tracker, kept, saved, on_window, preview)
+        if output is not None:
+            write_table(rows, output)
+            note(f"Wrote {count_rows(rows.height)} to {output}.")
+        if saved:
+            saved.save(tracker, [])
+        return rows

@@ -1,7 +1,6 @@
 """A tracker in one file, which is replaced whole or not at all."""
 
 import glob
-import io
 import math
 import os
 import time
@@ -25,7 +24,8 @@ from retold.runtime.errors import InputError
 from retold.runtime.staging import staged
 from retold.sketches.bloom import BloomFilter
 from retold.sketches.distinct import HyperLogLog
-from retold.sketches.packing import like, pack, require, unpacked
+from retold.sketches.packing import Damaged, like, pack, require, unpacked
+from retold.tables.survey import survey_json
 
 _KIND = "trends state"
 _SAVE_EVERY = 2.0
@@ -109,8 +109,19 @@ def _read_numbers(fields: dict[str, Any], tracker: Tracker) -> None:
     tracker.cursor, tracker.history = cursor, history
 
 
-def from_bytes(content: bytes, settings: Settings) -> tuple[Tracker, bytes]:
-    """The tracker, and as JSON Lines the rows that no one has been given yet."""
+def _read_rows(lines: bytes, tracker: Tracker) -> list[pl.DataFrame]:
+    if not lines:
+        return []
+    too_deep, _ = survey_json(lines)
+    require(lines.startswith(b"{") and not too_deep)
+    try:
+        return [pl.read_ndjson(lines, schema=tracker.schema())]
+    except pl.exceptions.PolarsError:
+        raise Damaged from None
+
+
+def from_bytes(content: bytes, settings: Settings) -> tuple[Tracker, list[pl.DataFrame]]:
+    """The tracker, and the rows that no one has been given yet."""
     tracker = Tracker(settings)
     with unpacked(content, _KIND) as fields:
         for name, value in _counted_with(settings).items():
@@ -133,8 +144,7 @@ def from_bytes(content: bytes, settings: Settings) -> tuple[Tracker, bytes]:
         require(0 <= like(fields["floor"], 0) <= window.texts.total <= tracker.cursor.texts < 2**61)
         tracker.pool = _read_pool(fields)
         tracker.tally.load(_read_entries(fields, tracker.pool, window.texts.total), fields["floor"])
-        rows = fields["rows"].tobytes()
-        return tracker, rows
+        return tracker, _read_rows(fields["rows"].tobytes(), tracker)
 
 
 class StateFile:
@@ -148,10 +158,8 @@ class StateFile:
         if not self._path.exists() or not self._path.stat().st_size:
             return Tracker(settings), []
         try:
-            tracker, rows = from_bytes(self._path.read_bytes(), settings)
-            schema = tracker.schema()
-            return tracker, [pl.read_ndjson(io.BytesIO(rows), schema=schema)] if rows else []
-        except (InputError, pl.exceptions.PolarsError) as error:
+            return from_bytes(self._path.read_bytes(), settings)
+        except InputError as error:
             raise InputError(f"Cannot resume from {self._path}. {error}") from None
 
     def save(self, tracker: Tracker, undelivered: list[pl.DataFrame]) -> None:

@@ -57,7 +57,7 @@ class Screen:
             self.flush()
 
     def flush(self) -> None:
-        self._live.update("")
+        self._live.update("", refresh=True)
         while self._last:
             self._live.console.print(_picture(self._last.popleft()))
 

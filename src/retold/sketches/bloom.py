@@ -8,10 +8,10 @@ import numpy as np
 
 from retold.runtime.arrays import Bools, Bytes, Hashes
 from retold.runtime.errors import InputError
-from retold.runtime.jit import bare_kernel
+from retold.runtime.jit import bare_kernel, kernel
 from retold.sketches.base import HashSketch, fraction, whole, zeros
-from retold.sketches.items import Items, as_column, hash_column, hash_item, map_hashes
-from retold.sketches.slots import spread, spread_blocks
+from retold.sketches.items import Items, as_column, hash_column, hash_content, hash_item, map_hashes
+from retold.sketches.slots import fill_slots, spread, spread_blocks
 
 _THREE, _SEVEN, _ONE = np.uint64(3), np.uint64(7), np.uint64(1)
 _FULL = 255
@@ -43,6 +43,16 @@ def _find_then_set(bits: Bytes, slots: Hashes, found: Bools) -> None:
             every &= np.uint64(bits[slot >> _THREE]) >> (slot & _SEVEN)
             bits[slot >> _THREE] |= _ONE << (slot & _SEVEN)
         found[item] = every
+
+
+@kernel
+def _find_one(bits: Bytes, content: bytes, seed: int, probes: int) -> bool:
+    hashes, slots = np.empty(1, np.uint64), np.empty((probes, 1), np.uint64)
+    found = np.empty(1, np.bool_)
+    hash_content(content, seed, hashes)
+    fill_slots(hashes, 8 * bits.size, slots)
+    find_bits(bits, slots, found)
+    return bool(found[0])
 
 
 @bare_kernel
@@ -127,6 +137,11 @@ class BloomFilter(_Filter):
 
     def _merge(self, other: Self) -> None:
         self._cells |= other._cells
+
+    def __contains__(self, item: object) -> bool:
+        if type(item) is str and item.isascii() and not self._pending:  # One call, not three.
+            return _find_one(self._cells, item.encode(), self._seed, self._probes)
+        return super().__contains__(item)
 
     def repeats_among(self, hashes: Hashes) -> Bools:
         """Add hashes in order, and say of each whether it was probably there already."""

@@ -102,7 +102,7 @@ def _hash_integers(values: Array, seed: int, out: Hashes) -> None:
 
 
 @kernel
-def _hash_one(content: Any, seed: int, out: Hashes) -> None:
+def hash_content(content: Any, seed: int, out: Hashes) -> None:
     address = signed(np.frombuffer(content, np.uint8).ctypes.data)
     out[0] = _hash_bytes(address, len(content), _key(seed))
 
@@ -152,7 +152,7 @@ def hash_item(item: object, seed: int) -> Hashes:
     if isinstance(item, int):
         _hash_integers(np.array([item % 2**64], np.uint64), seed, out)
     else:
-        _hash_one(item.encode() if isinstance(item, str) else item, seed, out)
+        hash_content(item.encode() if isinstance(item, str) else item, seed, out)
     return out
 
 

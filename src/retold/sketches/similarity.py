@@ -1,12 +1,13 @@
 """How alike two streams are: MinHash for their sets, SimHash for their counts."""
 
 import math
+from itertools import chain
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import Array, Hashes, Rows, offsets_of
+from retold.runtime.arrays import Array, Hashes, Ints, Rows, offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.threads import run_blocks
 from retold.sketches.base import DEVIATIONS, Estimate, HashSketch, fraction
@@ -26,6 +27,18 @@ def _agreement(a: Array, b: Array) -> Estimate:
     middle = (share + slack / 2) / (1 + slack)
     margin = math.sqrt(slack * (share * (1 - share) + slack / 4)) / (1 + slack)
     return Estimate(share, min(max(middle - margin, 0), share), max(min(middle + margin, 1), share))
+
+
+def _flattened(sets: Items) -> tuple[Ints, pl.Series]:
+    """Where each set starts, and the items of all."""
+    if isinstance(sets, list) and set(map(type, sets)) <= {list, tuple, set, frozenset}:
+        # Polars is ten times slower to take nested lists.
+        sizes = np.fromiter(map(len, sets), np.int64, len(sets))
+        return offsets_of(sizes), as_column(chain.from_iterable(sets))
+    column = as_series(sets, "Give a list of items for each set.")
+    if column.dtype != pl.List:
+        raise InputError(f"The sets are of type {column.dtype}. Give a list for each.")
+    return offsets_of(column.list.len().to_numpy()), as_column(column.explode(empty_as_null=False))
 
 
 class MinHash(HashSketch):
@@ -53,17 +66,15 @@ class MinHash(HashSketch):
 
     def signatures(self, sets: Items) -> Array:
         """A signature for each row of a column of lists. It adds nothing to this sketch."""
-        column = as_series(sets, "Give a list of items for each set.")
-        if len(column) and column.dtype != pl.List:
-            raise InputError(f"The sets are of type {column.dtype}. Give a list for each.")
-        out = np.empty((len(column), self._minima.size), np.uint32)
+        offsets, items = _flattened(sets)
+        out = np.empty((offsets.size - 1, self._minima.size), np.uint32)
 
         def work(start: int, stop: int) -> None:
-            lists = column[start:stop]
-            hashes = hash_column(as_column(lists.explode(empty_as_null=False)), self._seed)
-            out[start:stop] = self._sketch(Rows(offsets_of(lists.list.len().to_numpy()), hashes))
+            bounds = offsets[start : stop + 1]
+            hashes = hash_column(items[int(bounds[0]) : int(bounds[-1])], self._seed)
+            out[start:stop] = self._sketch(Rows(bounds - bounds[0], hashes))
 
-        run_blocks(work, len(column), _BLOCK_SETS)
+        run_blocks(work, len(out), _BLOCK_SETS)
         return out
 
     def jaccard(self, other: Self) -> Estimate:

@@ -13,7 +13,7 @@ _BLOCK = 1 << 13
 
 
 @bare_kernel
-def _spread(hashes: Hashes, size: int, slots: Hashes) -> None:
+def fill_slots(hashes: Hashes, size: int, slots: Hashes) -> None:
     multiplier = np.uint64(1)
     for probe in range(slots.shape[0]):
         for item in range(hashes.size):
@@ -24,7 +24,7 @@ def _spread(hashes: Hashes, size: int, slots: Hashes) -> None:
 def spread(hashes: Hashes, probes: int, size: int) -> Hashes:
     """A row of slots in range(size) for each probe, with a column for each hash."""
     slots = np.empty((probes, hashes.size), np.uint64)
-    _spread(hashes, size, slots)
+    fill_slots(hashes, size, slots)
     return slots
 
 

@@ -48,20 +48,17 @@ def trends(
 ) -> None:
     """Show the phrases that are rising in each window of a file or a live stream."""
     given: dict[str, Any] = dict(locals())
-    del given["output"]
 
     def work() -> None:
         from retold.api.trends import trends
         from retold.bursts.chunks import is_live
         from retold.cli.output import emit
         from retold.runtime.progress import note
-        from retold.tables.write import check_output
 
-        check_output(output, [data, state])
         if data == Path("-") and sys.stdin.isatty():
             note("Reading texts as you type them. End with Ctrl-D, or name a file instead.")
         if output is not None:
-            emit(trends(**given), output)
+            trends(**given)
         elif sys.stdout.isatty():
             from retold.cli.live import watching
 
