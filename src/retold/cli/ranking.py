@@ -18,7 +18,7 @@ Queries = Annotated[
 
 def ranking(
     data: Annotated[
-        Path | None, Argument(metavar="[STUDY]", show_default="the planted corpus")
+        Path | None, Argument(metavar="study", show_default="the planted corpus")
     ] = None,
     gold: Annotated[
         Path | None, Argument(help="TREC qrels, or columns query, document, relevance.")
