@@ -3,11 +3,16 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from retold.study.details import stored_details
 from retold.study.folder import Snapshot
+
+if TYPE_CHECKING:
+    from retold.api.meme import Meme
+    from retold.web.catalog import Catalog
 
 
 class Study:
@@ -90,3 +95,25 @@ class Study:
     def source_pairs(self) -> pl.DataFrame:
         """Pairs of sources that share memes, whichever was first."""
         return self.read("source_pairs")
+
+    @cached_property
+    def source_details(self) -> pl.DataFrame:
+        """The table that was given as `sources`. It is empty if none was."""
+        return stored_details(self._snapshot)
+
+    @cached_property
+    def _catalog(self) -> Catalog:
+        from retold.api.catalog import catalog_of
+
+        return catalog_of(self)
+
+    def meme(self, meme: str | int) -> Meme:
+        """One meme, by its id or by its rank from 1."""
+        from retold.api.meme import Meme
+
+        return Meme.find(self._catalog, meme)
+
+    def _repr_html_(self) -> str:
+        from retold.web.standalone import study_html
+
+        return study_html(self._catalog)

@@ -8,12 +8,14 @@ from retold.api.study import Study
 from retold.memes.matching import MIN_WORDS, SHINGLE
 from retold.memes.rewording.options import Rewording
 from retold.runtime.threads import use_threads
+from retold.study.details import read_details
 from retold.study.evidence import borrow_statistics
 from retold.study.folder import Snapshot
 from retold.study.intake import Inputs, list_inputs
 from retold.study.options import Options
 from retold.study.pipeline import trace_study
 from retold.tables.documents import Columns
+from retold.tables.read import Source
 
 
 def trace(
@@ -30,6 +32,7 @@ def trace(
     similarity: float | None = None,
     model: str | None = None,
     statistics: str | os.PathLike[str] | None = None,
+    sources: Source | None = None,
     text: str | None = None,
     id: str | None = None,
     time: str | None = None,
@@ -43,6 +46,7 @@ def trace(
     `data` is a path, a table or a list of texts; several inputs go in a list of `Path` objects or
     tables. A study that is at `output` already is replaced. `ignore` marks texts as boilerplate.
     `statistics` names another study whose corpus statistics to use, in place of learning them.
+    `sources` is a table of what you know about each source, such as its party.
     """
     options = Options(
         flow=flow,
@@ -58,5 +62,6 @@ def trace(
         learned = (
             None if statistics is None else borrow_statistics(Snapshot(Path(statistics)), options)
         )
-        trace_study(list_inputs(data), Path(output), options, learned)
+        details = None if sources is None else read_details(sources)
+        trace_study(list_inputs(data), Path(output), options, learned, details)
     return Study.open(output)

@@ -56,7 +56,7 @@ def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
     return pairs.sort("memes", "a", "b", descending=[True, False, False])
 
 
-def _groups(pairs: pl.DataFrame, size: int) -> pl.Series:
+def number_groups(pairs: pl.DataFrame, size: int) -> pl.Series:
     """Number the groups that close pairs form, from 1 for the largest."""
     close = pairs.filter(pl.col("memes") >= _GROUP_MEMES, pl.col("overlap") >= _GROUP_OVERLAP)
     labels = components(close["a"].to_numpy(), close["b"].to_numpy(), size)
@@ -81,6 +81,6 @@ def describe_sources(
             "documents": documents,
             **counts,
             "influence": rank_edges(edges.drop_nulls(), documents.size),
-            "group": _groups(pairs, documents.size),
+            "group": number_groups(pairs, documents.size),
         }
     )

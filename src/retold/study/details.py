@@ -16,7 +16,7 @@ DETAILS = "source_details"
 
 def read_details(data: Source) -> pl.DataFrame:
     """A `source` column without repeats, and then the table's other columns."""
-    names = [*USUAL_NAMES["source"], "name"]
+    names = ["source", *USUAL_NAMES["source"], "name"]
     table = flatten(read_table(data, Layout(names)))
     key = require_column(table, names)
     if table.width == 1:
@@ -29,7 +29,7 @@ def read_details(data: Source) -> pl.DataFrame:
     table = table.drop_nulls("source").unique(maintain_order=True)
     if len(repeated := table["source"].filter(table["source"].is_duplicated())):
         raise InputError(
-            f"--sources has rows that disagree about {repeated[0][:80]!r}. Keep one for each source."
+            f"Rows of --sources disagree about {repeated[0][:80]!r}. Keep one for each source."
         )
     return table
 

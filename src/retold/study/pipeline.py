@@ -11,6 +11,7 @@ from retold.memes.corpus import measure_times, number_voices, time_order
 from retold.memes.rewording.link import Statistics
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, stage, warn
+from retold.study.details import DETAILS, store_details
 from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import read_inputs, stack, without_known
@@ -72,17 +73,29 @@ def _settle_across(documents: pl.DataFrame, options: Options) -> Options:
 
 
 def trace_study(
-    inputs: Sequence[Source], path: Path, options: Options, statistics: Statistics | None = None
+    inputs: Sequence[Source],
+    path: Path,
+    options: Options,
+    statistics: Statistics | None = None,
+    details: pl.DataFrame | None = None,
 ) -> None:
     check_target(path, inputs)
     with changing(path) as change:
         documents, rows_read = read_inputs(inputs, options.columns)
         options = _settle_across(documents, options)
         _store(documents, rows_read, change)
+        if details is not None:
+            store_details(details, documents["source"], change)
         _analyse(documents, options, change, statistics=statistics)
 
 
-def add_to_study(inputs: Sequence[Source], path: Path, columns: Columns, refresh: bool) -> None:
+def add_to_study(
+    inputs: Sequence[Source],
+    path: Path,
+    columns: Columns,
+    refresh: bool,
+    details: pl.DataFrame | None,
+) -> None:
     """Columns that are not named are read as the first trace read them."""
     read_manifest(path)
     with changing(path) as change:
@@ -94,10 +107,18 @@ def add_to_study(inputs: Sequence[Source], path: Path, columns: Columns, refresh
         if inputs:
             new, rows_read = read_inputs(inputs, replace(options.columns, **named))
             new = without_known(new, old)
-        if new.is_empty() and not refresh:
-            note(f"The study has {count_rows(rows_read)} of the input already. Nothing changed.")
-            return
         documents = stack([old, new]) if len(new) else old
+        if details is not None:
+            store_details(details, documents["source"], change)
+        elif DETAILS in before.manifest.tables:
+            change.keep(before.manifest, [DETAILS])
+        if new.is_empty() and not refresh:
+            change.keep(before.manifest, [t for t in before.manifest.tables if t != DETAILS])
+            change.describe(before.manifest.options, before.manifest.evidence)
+            if inputs:
+                outcome = " Nothing changed." * (details is None)
+                note(f"The study has {count_rows(rows_read)} of the input already.{outcome}")
+            return
         change.keep(before.manifest, ["documents"])
         if len(new):
             _store(new, rows_read, change)

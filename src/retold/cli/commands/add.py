@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from retold.cli.details import SourceDetails
 from retold.cli.job import run_job
 from retold.cli.options import (
     DateOrder,
@@ -23,6 +24,7 @@ def add(
     refresh: Annotated[
         bool, Option("--refresh", help="Learn the corpus statistics again, from all documents.")
     ] = False,
+    sources: SourceDetails = None,
     text: TextColumn = None,
     id: IdColumn = None,
     time: TimeColumn = None,
@@ -41,6 +43,7 @@ def add(
             study,
             inputs or None,
             refresh=refresh,
+            sources=sources,
             text=text,
             id=id,
             time=time,

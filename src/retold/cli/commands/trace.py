@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from retold.cli.details import SourceDetails
 from retold.cli.job import run_job
 from retold.cli.options import (
     DateOrder,
@@ -51,6 +52,7 @@ def trace(
     statistics: Annotated[
         Path | None, Option(metavar="STUDY", help="Use the corpus statistics of this study.")
     ] = None,
+    sources: SourceDetails = None,
     text: TextColumn = None,
     id: IdColumn = None,
     time: TimeColumn = None,
@@ -78,6 +80,7 @@ def trace(
             similarity=similarity,
             model=model,
             statistics=statistics,
+            sources=sources,
             text=text,
             id=id,
             time=time,

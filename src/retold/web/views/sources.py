@@ -65,7 +65,7 @@ def sources(catalog: Catalog, address: Address) -> Answer:
 
     def chosen(ignoring: str | None = None) -> pl.Series:
         others = {name: values for name, values in filters.items() if name != ignoring}
-        return named & _having(labels, others, len(table))
+        return named & _having(labels, others, len(named))
 
     if labels.width:
         table = table.with_columns(columns=labels.to_struct())

@@ -65,10 +65,10 @@ def _lockstep(catalog: Catalog) -> Lockstep:
 
 @kept
 def _find(catalog: Catalog, within: int) -> _Found:
-    from retold.memes.sources import _groups
+    from retold.memes.sources import number_groups
 
     pairs = _lockstep(catalog).pairs(within)
-    return _Found(pairs, _groups(pairs, len(catalog.sources)))
+    return _Found(pairs, number_groups(pairs, len(catalog.sources)))
 
 
 def _name(catalog: Catalog, pairs: pl.DataFrame) -> pl.DataFrame:
