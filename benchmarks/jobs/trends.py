@@ -28,13 +28,17 @@ def read(path: Path) -> pl.DataFrame:
 
 
 def speed(path: Path, window: str, threads: int) -> Trial:
-    def run() -> tuple[pl.DataFrame, float]:
-        start = time.perf_counter()
-        return retold.trends(path, window=window, threads=threads), time.perf_counter() - start
+    timings = []
 
-    def quality(result: tuple[pl.DataFrame, float]) -> str:
-        texts = result[0].unique("window")["texts"].sum()
-        return f"{texts / result[1]:,.0f} texts a second in the last run"
+    def run() -> pl.DataFrame:
+        start, cpu_start = time.perf_counter(), time.process_time()
+        rows = retold.trends(path, window=window, threads=threads)
+        timings.append((time.perf_counter() - start, time.process_time() - cpu_start))
+        return rows
+
+    def quality(rows: pl.DataFrame) -> str:
+        texts, (seconds, cpu) = rows.unique("window")["texts"].sum(), min(timings[1:])
+        return f"{texts / seconds:,.0f} texts a second; {cpu:.2f} s of CPU"
 
     run()
     return Trial(run, quality)

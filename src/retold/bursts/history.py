@@ -24,6 +24,13 @@ def _cell(key: Any, probe: int) -> np.uint64:
 
 
 @inline
+def _fetch(cells: Array, key: Any) -> None:
+    # The array need not start on a cache line, so a block may lie across two.
+    prefetch(cells, np.int64(_cell(key, 0)))
+    prefetch(cells, np.int64(_cell(key, _PROBES - 1)))
+
+
+@inline
 def _least(cells: Array, key: Any) -> Any:
     least = cells[_cell(key, 0)]
     for probe in range(1, _PROBES):
@@ -34,13 +41,14 @@ def _least(cells: Array, key: Any) -> Any:
 @bare_kernel
 def _look_up(cells: Array, keys: Hashes, out: Floats) -> None:
     for at in range(keys.size):
+        _fetch(cells, keys[min(at + _AHEAD, keys.size - 1)])
         out[at] = _least(cells, keys[at])
 
 
 @bare_kernel
 def _record(cells: Array, entries: Array, weight: float) -> None:
     for at in range(entries.size):
-        prefetch(cells, np.int64(_cell(entries[min(at + _AHEAD, entries.size - 1)]["key"], 0)))
+        _fetch(cells, entries[min(at + _AHEAD, entries.size - 1)]["key"])
         key = entries[at]["key"]
         # Raising cells only as far as this key needs keeps the others' counts closer.
         raised = _least(cells, key) + np.float32(weight * entries[at]["count"])
