@@ -38,7 +38,7 @@ def real_faults(result):
 
 
 def injected_faults(table):
-    with pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, tbl_cols=-1, float_precision=2):
+    with pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, tbl_cols=-1, float_precision=3):
         print(table, end="\n\n", flush=True)
     serious = table.filter(pl.col("fault").is_in(["region", "high", "skip"]))
     caught = serious["alarm"] * serious["trials"]

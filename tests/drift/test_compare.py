@@ -201,4 +201,4 @@ def test_command_says_what_changed(cli, tmp_path):
         list(map(json.loads, done.stdout.splitlines()))
         == retold.compare(old, broken(old)).to_dicts()
     )
-    assert "(25.0% of all" in done.stderr or "region" in done.stderr
+    assert "Scattered vertices were lost: 100 vertices (25.0% of all" in done.stderr

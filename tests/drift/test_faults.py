@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 import retold
-from retold.api.faults import evaluate_drift
 from retold.drift.reading import Reader
 from retold.drift.snapshot import sources_of
 from retold.evaluation.faults import Fault, inject
@@ -50,7 +49,7 @@ def test_removals_keep_to_their_stratum(name, start, stop):
 
 
 def test_serious_faults_ring_and_harmless_ones_do_not():
-    table = evaluate_drift(series(14), trials=4)
+    table = retold.evaluate("drift", series(14), trials=4)
     serious = table.filter(pl.col("fault").is_in(["region", "high", "skip"]))
     assert serious["alarm"].to_list() == [1] * 10
     assert serious["right_reason"].mean() >= 0.9
@@ -60,4 +59,4 @@ def test_serious_faults_ring_and_harmless_ones_do_not():
 
 def test_a_short_series_is_refused():
     with pytest.raises(retold.InputError, match="too short"):
-        evaluate_drift(series(3))
+        retold.evaluate("drift", series(3))

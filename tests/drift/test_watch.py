@@ -182,6 +182,13 @@ def test_state_goes_on_without_reading_old_snapshots(tmp_path):
     assert retold.watch(tmp_path / "daily", state=tmp_path / "state").table.is_empty()
 
 
+def test_late_rows_of_a_judged_period_are_reported(tmp_path, caplog):
+    edges = dated(HEALTHY[:4])
+    retold.watch(edges.head(-3000), every="1d", state=tmp_path)
+    assert retold.watch(edges, every="1d", state=tmp_path).table.height == 1
+    assert "changed since an earlier run: '2024-02-01'." in caplog.text
+
+
 def test_a_failed_run_leaves_the_state_as_it_was(tmp_path):
     retold.watch(HEALTHY[:3], state=tmp_path)
     before = (tmp_path / "state.zip").read_bytes()

@@ -47,9 +47,10 @@ def evaluate(
     For "alignment", data is a table of passages. For "memes" and "flow" it is a study, or a table
     in the gold's form. "neighbors" takes texts and `sweep_neighbors`'s options, and no gold: it
     works out the exact answer itself, and gives a row for each setting. "ranking" takes the
-    arguments of `evaluate_ranking`, and gives a row for each way to rank search hits.
+    arguments of `evaluate_ranking`, and gives a row for each way to rank search hits. "drift" takes
+    a series of graphs and `evaluate_drift`'s options, and gives a row for each injected fault.
     """
-    require_choice("kind", kind, ("alignment", "memes", "flow", "neighbors", "ranking"))
+    require_choice("kind", kind, ("alignment", "memes", "flow", "neighbors", "ranking", "drift"))
     table: Any = data
     if kind == "ranking":
         from retold.api.ranking import evaluate_ranking
@@ -57,10 +58,14 @@ def evaluate(
         return evaluate_ranking(table, gold, **options)
     if data is None:
         raise InputError(f"Scoring {kind} needs something to score.")
+    if kind == "drift" and gold is None:
+        from retold.api.faults import evaluate_drift
+
+        return evaluate_drift(data, **options)
     study = _as_study(data)
     if study and kind not in ("memes", "flow"):
         raise InputError(f"A study can be scored for memes or flow. For {kind}, give a table.")
-    if (kind == "neighbors") != (gold is None):
+    if (kind in ("neighbors", "drift")) != (gold is None):
         raise InputError(f"Scoring {kind} takes {'a' if gold is None else 'no'} gold table.")
     if gold is None:
         from retold.api.sweep import sweep_neighbors

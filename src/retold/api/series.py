@@ -12,7 +12,7 @@ from retold.drift.series import Entry, check_period, is_path, list_series, split
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
 from retold.study.folder import MANIFEST
-from retold.tables.edges import NOT_TO_SELF
+from retold.tables.edges import NOT_TO_SELF, EdgeColumns, both_ways
 from retold.tables.times import parse_times
 
 _PERIODS = ("1h", "1d", "1w", "1mo", "1y")
@@ -61,11 +61,11 @@ def open_series(
     if is_path(data) and (Path(data) / MANIFEST).exists():
         data = Study.open(data)
     if isinstance(data, Study):
-        if reader != Reader(group=reader.group, quality=None) or time is not None:
+        if reader.columns != EdgeColumns() or reader.quality is not None or time is not None:
             raise InputError(
-                "A study's flow has its own columns. Give it only --every and --group."
+                "A study's flow has its own columns. Leave out the options that name any."
             )
-        edges = _source_flow(data)
+        edges = both_ways(_source_flow(data)) if reader.undirected else _source_flow(data)
         if every is None:
             every = _fitting_period(edges["time"])
             note(f"Each snapshot is {every} of the flow. --every sets another period.")

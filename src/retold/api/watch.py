@@ -1,7 +1,7 @@
 """Watch a series of snapshots for one that is broken."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from retold.drift.series import Entry, read_in_turn
 from retold.drift.state import load_state, locked, save_state
 from retold.drift.watcher import Rules, judge
 from retold.runtime.errors import require_choice, require_range
+from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
 from retold.tables.edges import EdgeColumns
 
@@ -67,11 +68,22 @@ def make_rules(threshold: float | Mapping[str, float] | None, settle: int, seed:
     return Rules(settle, threshold, seed)
 
 
-def _unseen(entries: list[Entry], log: pl.DataFrame) -> Iterator[Entry]:
+def _unseen(entries: list[Entry], log: pl.DataFrame) -> list[Entry]:
     names, stamps = set(log["snapshot"]), set(log["stamp"].drop_nulls())
+    unseen, changed = [], []
     for entry in entries:
-        if entry.stamp not in stamps and (entry.may_reuse_name or entry.name not in names):
-            yield entry
+        if entry.stamp in stamps:
+            continue
+        if entry.may_reuse_name or entry.name not in names:
+            unseen.append(entry)
+        elif entry.stamp:
+            changed.append(entry.name)
+    if changed:
+        warn(
+            f"Not read again, though changed since an earlier run: {changed[-1]!r}"
+            + (f" and {len(changed) - 1:,} more." if changed[1:] else ".")
+        )
+    return unseen
 
 
 def watch(
@@ -112,7 +124,7 @@ def watch(
         with nullcontext() if folder is None else locked(folder):
             memory, log = load_state(folder, options)
             rows = []
-            for entry, snapshot in read_in_turn(list(_unseen(entries, log)), "Watching"):
+            for entry, snapshot in read_in_turn(_unseen(entries, log), "Watching"):
                 name = entry.name or str(memory.steps)
                 verdict, memory = judge(memory, name, snapshot, rules)
                 rows.append(log_row(name, snapshot, verdict) | {"stamp": entry.stamp})

@@ -70,7 +70,7 @@ def sequence_similarity(pair: Pair, seed: int) -> tuple[float, float]:
     hashes = np.concatenate([old, new])
     minima = minhash(Rows(offsets_of(np.array([old.size, new.size])), hashes), SLOTS, seed)
     hashes.sort()
-    shared = np.count_nonzero(hashes[1:] == hashes[:-1])  # A walk never repeats a shingle.
+    shared = int((hashes[1:] == hashes[:-1]).sum())  # A walk never repeats a shingle.
     union = hashes.size - shared
     return float((minima[0] == minima[1]).mean()), 1 - share(union - shared, union)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from retold.drift.reading import Reader, empty_snapshot
+from retold.drift.reading import Reader
 from retold.drift.snapshot import Snapshot
 from retold.runtime.errors import InputError
 from retold.runtime.progress import Reporter, reporter, stage, warn
@@ -119,7 +119,7 @@ def split_periods(edges: pl.DataFrame, every: str, reader: Reader, *, gaps: bool
     if gaps:  # One more than the limit is enough to know, and a range costs what it holds.
         steps = pl.int_range(MOST_PERIODS + 1, eager=True) * int(every.rstrip("smhdwoqy"))
         steps = steps.cast(pl.String) + check_period(every)
-        every_start = pl.select(pl.lit(starts.first()).dt.offset_by(steps)).to_series()
+        every_start = pl.select(pl.lit(starts.first()).dt.offset_by(pl.lit(steps))).to_series()
         starts = (
             pl.concat([starts, every_start.filter(every_start < starts.last())]).unique().sort()
         )
@@ -129,20 +129,18 @@ def split_periods(edges: pl.DataFrame, every: str, reader: Reader, *, gaps: bool
             "or fewer edges with --where."
         )
     parts = edges.partition_by("time", as_dict=True, include_key=False)
-    return [
-        Entry(
-            name,
-            partial(reader.build, Network(parts[start,])) if (start,) in parts else empty_snapshot,
-        )
-        for start, name in zip(starts, starts.dt.strftime(name_format), strict=True)
-    ]
+    entries = []
+    for start, name in zip(starts, starts.dt.strftime(name_format), strict=True):
+        part = parts.get((start,), edges.clear())
+        entries.append(Entry(name, partial(reader.build, Network(part)), f"{part.height} {name}"))
+    return entries
 
 
 class _Once(Reporter):
     """Passes each message on once: the files of a series all prompt the same ones."""
 
     def __init__(self, outer: Reporter) -> None:
-        self.note, self.warn = cache(outer.note), cache(outer.warn)  # type: ignore[method-assign,assignment]
+        self.note, self.warn = cache(outer.note), cache(outer.warn)  # type: ignore[method-assign]
         self.compiling = outer.compiling  # type: ignore[method-assign]
 
 

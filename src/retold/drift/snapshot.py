@@ -59,13 +59,10 @@ class Snapshot:
         return self.ranks <= max(round(share * self.size), 1)
 
     def same_as(self, other: Snapshot) -> bool:
-        return self.nodes.equals(other.nodes) and all(
-            map(
-                np.array_equal,
-                (*self.links, self.quality),
-                (*other.links, other.quality),
-                strict=True,
-            )
+        return (
+            self.nodes.equals(other.nodes)
+            and np.array_equal(self.quality, other.quality)
+            and all(np.array_equal(self.links[part], other.links[part]) for part in range(3))
         )
 
 

@@ -122,8 +122,8 @@ def _judge_unusual(
         step = _compare(incident.latest, now, memory, rules)
         alarms, alike = incident.alarms + 1, 1 if step.breached else incident.alike + 1
     if alike >= rules.settle:
-        former = (*memory.former[:1], *memory.former[1:][-1:], found.against)
-        return _accept(replace(memory, former=former), now, step)
+        remembered = (*memory.former[:1], *memory.former[1:][-1:], found.against)
+        return _accept(replace(memory, former=remembered), now, step)
     if alarms > rules.settle:  # The series itself may have become livelier.
         memory = _learn(memory, step)
 

@@ -40,7 +40,7 @@ def _region(snapshot: Snapshot, count: int, random: np.random.Generator) -> Arra
     offsets, targets, _ = snapshot.links
     labels = components(sources_of(snapshot.links), targets, snapshot.size)
     room = np.bincount(labels)[labels]
-    start = random.choice(np.flatnonzero(room >= min(count, room.max())))
+    start = int(random.choice(np.flatnonzero(room >= min(count, int(room.max())))))
     matrix = csr_array((np.ones(targets.size), targets, offsets), (snapshot.size,) * 2)
     return breadth_first_order(matrix, start, directed=False, return_predecessors=False)[:count]
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
+from retold.cli.faults import drift
 from retold.cli.job import run_job
 from retold.cli.options import Output
 from retold.cli.ranking import ranking
@@ -59,3 +60,4 @@ def flow(
 
 evaluate.command()(neighbors)
 evaluate.command()(ranking)
+evaluate.command()(drift)

@@ -90,7 +90,8 @@ def watch(
         from retold.api.watch import watch
 
         _check_output(output, snapshots, quality)
-        result = watch(**options | {"threshold": _parse_thresholds(threshold or [])})
+        options.update(threshold=_parse_thresholds(threshold or []))
+        result = watch(**options)
         _show(result, output)
         if result.alarm:
             raise Exit(1)
