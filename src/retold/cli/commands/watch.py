@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Exit, Option, echo
 
 from retold.cli import graph_options as graphs
 from retold.cli.job import run_job
@@ -34,6 +34,7 @@ def _check_output(output: Path | None, snapshots: list[Path], quality: str | Non
 
 def _show(result: Any, output: Path | None) -> None:
     from retold.cli.output import emit, print_table
+    from retold.cli.terminal import printable
 
     table, newest = result.table, result.log.row(-1, named=True)
     if output and output.suffix.lower() == ".html":
@@ -42,11 +43,11 @@ def _show(result: Any, output: Path | None) -> None:
     elif output or not sys.stdout.isatty():
         emit(table, output)
     elif table.height:  # The alarms and the newest rows, not the first rows of a long series.
-        if table["alarm"].any():
-            print_table(table.filter("alarm").select("snapshot", "reason"), "Alarms")
+        for name, reason in table.filter("alarm").select("snapshot", "reason").rows():
+            echo(printable(f"{name}: {reason}"))
         print_table(table[-10:, :8].drop("reason"), "Newest snapshots")
     if table.height:
-        note(f"Alarms on {table['alarm'].sum():,} of {table.height:,} snapshots.")
+        note(f"Snapshots judged: {table.height:,}. With an alarm: {table['alarm'].sum():,}.")
     else:
         note("No snapshot is new.")
     if newest["alarm"]:
