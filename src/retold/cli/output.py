@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 from rich.console import RenderableType
 
+from retold.cli.fitted import FittedTable
 from retold.cli.terminal import console, printable
 from retold.runtime.progress import note
 from retold.tables.values import count_rows
@@ -37,16 +38,10 @@ def _cell(value: object) -> str:
 
 
 def as_table(frame: pl.DataFrame, title: str | None = None) -> RenderableType:
-    from rich import box
-    from rich.table import Table
-
-    table = Table(title=title and printable(title), title_justify="left", box=box.SIMPLE_HEAD)
-    for name, dtype in frame.schema.items():
-        justify = "right" if dtype.is_numeric() else "left"
-        table.add_column(printable(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in frame.iter_rows():
-        table.add_row(*map(_cell, row))
-    return table
+    names = list(map(printable, frame.columns))
+    rows = [list(map(_cell, row)) for row in frame.iter_rows()]
+    numeric = [dtype.is_numeric() for dtype in frame.dtypes]
+    return FittedTable(names, numeric, rows, title and printable(title))
 
 
 def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool = False) -> None:
