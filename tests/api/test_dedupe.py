@@ -188,3 +188,17 @@ def test_lsh_loses_no_duplicate_among_real_news(shared_data):
 def test_bad_options_name_the_way_out(options, message):
     with pytest.raises(InputError, match=message):
         retold.dedupe(["a"], **options)
+
+
+def test_cleaning_applies_to_the_comparison_and_not_to_what_is_kept():
+    subjects = ["Re: [list] Café order 1041", "cafe order 77", "tax law"]
+    cleaning = {"normalize": True, "strip_tags": True, "mask_numbers": True}
+    assert leaders(subjects) == [0, 1, 2]
+    result = retold.dedupe(subjects, metric="levenshtein", threshold=1, **cleaning)
+    assert result.kept["text"].to_list() == [subjects[0], subjects[2]]
+    with pytest.raises(InputError, match="Give one of them"):
+        retold.dedupe(subjects, mask_numbers=True, protect="numbers")
+
+
+def test_a_difference_in_a_script_without_spaces_is_only_what_changed():
+    assert difference("海港大桥将继续关闭三天", "海港大桥将继续开放三天") == '"关闭" → "开放"'

@@ -180,3 +180,22 @@ def test_evaluate_scores_each_setting_and_draws_them(tmp_path):
     assert table["recall"].min() < table["recall"].max() < 1 and "Recall" in chart.read_text()
     exact = retold.evaluate("neighbors", ["aa", "ab", "yy", "yz"], method="exact", k=1)
     assert exact.select("recall", "similarities", "components").row(0) == (1, 6, 2)
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "cause"),
+    [
+        (["lamp"], {}, "no two texts"),
+        (["aaaa", "zzzz"], {"min_score": 0.5}, "Lower --min-score"),
+        (["aaaa", "zzzz"], {"method": "lsh"}, "Try --method auto"),
+    ],
+)
+def test_an_empty_result_names_its_cause(texts, options, cause, caplog):
+    assert pairs(retold.neighbors(texts, **options)) == []
+    assert cause in caplog.text
+
+
+def test_where_can_be_told_the_order_of_day_and_month():
+    table = {"text": ["lamp", "lamps", "clamp"], "day": ["01/02/2024", "02/01/2024", "03/02/2024"]}
+    found = retold.neighbors(table, time="day", date_order="dmy", where="time >= '2024-02-01'")
+    assert pairs(found) == [(0, 2), (2, 0)]

@@ -214,7 +214,7 @@ def test_what_is_left_out_is_counted(caplog):
         ({"shingle": 10**20}, "shingle"),
         ({"across": "source"}, "no column 'source'"),
         ({"pairs": [{"a": 0, "b": 7}]}, "b names no document, as in '7'"),
-        ({"pairs": [{"x": 0, "b": 1}]}, "no 'a' column"),
+        ({"pairs": [{"x": 0, "b": 1}]}, "columns a and b. It has: x, b"),
         ({"pairs": FIRST_TWO.clear()}, "no rows"),
     ],
 )
@@ -245,3 +245,9 @@ def test_plagdet_on_pan(shared_data):
         shared_data / "gold/pan13-train-docs.jsonl.zst", pairs=pairs, min_words=30
     )
     assert score_alignments(found, pairs).plagdet > 0.92
+
+
+def test_pairs_may_be_tuples_or_the_output_of_neighbors():
+    texts = [BRIDGE, "tax law", f"{BRIDGE} today"]
+    assert pairs_of(texts, pairs=[(2, 0)]) == [(2, 0)]
+    assert pairs_of(texts, pairs=retold.neighbors(texts, k=1).table) == [(0, 2), (2, 0)]

@@ -186,3 +186,10 @@ def test_the_command_spares_its_input(cli, save):
     path = save("a,b\n", "edges.csv")
     result = cli("rank", path, "-o", "edges.csv")
     assert (result.returncode, result.stderr.count("\n"), path.read_text()) == (2, 1, "a,b\n")
+
+
+def test_an_undirected_list_from_gephi_is_pointed_out(save, caplog):
+    caplog.set_level("INFO", "retold")
+    retold.rank(save("Source,Target,Type,Weight\n1,2,Undirected,1\n", "edges.csv"))
+    assert "only with --undirected" in caplog.text
+    assert "2 nodes by 1 edge," in caplog.text

@@ -173,3 +173,10 @@ def test_a_text_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(documents, "MAX_TEXT_BYTES", 5)
     with pytest.raises(InputError, match="data row 2"):
         read_documents(["short", "too long"])
+
+
+def test_a_table_of_documents_reads_back_with_its_precision():
+    first = read_documents({"text": ["a", "b", "c"], "time": ["1851", "1851-06-02", None]}).table
+    again = read_documents(first).table
+    assert again["time_precision"].to_list() == ["year", "day", None]
+    assert again.columns == first.columns

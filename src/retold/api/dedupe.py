@@ -10,12 +10,14 @@ from retold.api.others import read_other
 from retold.knn.copies import collapse
 from retold.knn.duplicates import Rules, find_duplicates
 from retold.runtime.arrays import Ints
-from retold.runtime.errors import require_choice
+from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
 from retold.runtime.threads import use_threads
 from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
+from retold.tables.values import count_rows
 from retold.tables.write import check_output, write_table
+from retold.text.normalize import Cleaning
 
 
 def dedupe(
@@ -28,7 +30,12 @@ def dedupe(
     prefer: str = "earliest",
     protect: str | None = None,
     against: Source | None = None,
+    against_text: str | None = None,
+    against_id: str | None = None,
     exact: bool = False,
+    normalize: bool = False,
+    strip_tags: bool = False,
+    mask_numbers: bool = False,
     keep: str | PathLike[str] | None = None,
     clusters: str | PathLike[str] | None = None,
     text: str | None = None,
@@ -48,12 +55,16 @@ def dedupe(
     """
     rules = Rules(metric, threshold, shingle, link, protect, exact, seed)
     require_choice("prefer", prefer, ("earliest", "latest", "longest"))
+    if protect and mask_numbers:
+        raise InputError("--mask-numbers hides what --protect numbers compares. Give one of them.")
+    cleaning = Cleaning(normalize, strip_tags, mask_numbers)
     check_outputs([keep, clusters], [data, against])
     with use_threads(threads):
         columns = Columns(text, id, time, source, where, date_order)
         documents = read_documents(data, columns)
-        held_out = None if against is None else read_other(against, columns, repeated_ids=True)
-        result = _deduplicate(documents, _preference(documents, prefer), held_out, rules)
+        own = Columns(against_text, against_id)
+        held_out = read_other(against, own, documents, columns, repeated_ids=True)
+        result = _deduplicate(documents, _preference(documents, prefer), held_out, cleaning, rules)
         if keep is not None:
             write_table(result.kept, keep)
         if clusters is not None:
@@ -76,11 +87,11 @@ def _preference(documents: Documents, prefer: str) -> Ints:
 
 
 def _deduplicate(
-    documents: Documents, order: Ints, held_out: Documents | None, rules: Rules
+    documents: Documents, order: Ints, held_out: Documents | None, cleaning: Cleaning, rules: Rules
 ) -> Deduplication:
     # Held-out texts come first, so that each stands for its exact copies in the input.
     held = documents.texts.clear() if held_out is None else held_out.texts
-    copies = collapse(pl.concat([held, documents.texts.gather(order)]))
+    copies = collapse(cleaning.apply(pl.concat([held, documents.texts.gather(order)])))
     found = find_duplicates(copies.distinct, copies.first_rows < len(held), rules)
 
     # Places count through the held-out texts, and then through the rows in order of preference.
@@ -114,6 +125,6 @@ def _summarize(leaders: Ints) -> None:
     sizes = np.bincount(leaders[leaders >= 0])
     kept = np.count_nonzero(sizes)
     note(
-        f"Kept {kept:,} of {leaders.size:,} rows. Duplicates: {sizes.sum() - kept:,}. "
+        f"Kept {kept:,} of {count_rows(leaders.size)}. Duplicates: {sizes.sum() - kept:,}. "
         f"Clusters of two or more: {np.count_nonzero(sizes > 1):,}."
     )

@@ -12,6 +12,7 @@ from retold.knn.recall import Recall
 from retold.knn.search import Edges, Search
 from retold.tables.documents import Documents
 from retold.tables.graphml import write_graphml
+from retold.tables.values import counted
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -40,7 +41,7 @@ class Report(NamedTuple):
 
     def __str__(self) -> str:
         parts = [
-            f"{self.distinct_texts:,} distinct texts, method {self.method}",
+            f"{counted(self.distinct_texts, 'distinct text')}, method {self.method}",
             f"{self.similarities:,} similarities computed, scan rate {100 * self.scan_rate:.3g}%",
         ]
         if self.mean_similarity is not None:

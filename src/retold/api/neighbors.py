@@ -30,6 +30,8 @@ def neighbors(
     data: Source,
     *,
     against: Source | None = None,
+    against_text: str | None = None,
+    against_id: str | None = None,
     k: int | Literal["all"] = 10,
     metric: Metric = "jaro-winkler",
     min_score: float | None = None,
@@ -50,7 +52,10 @@ def neighbors(
     max_rows: int = MOST_ROWS,
     text: str | None = None,
     id: str | None = None,
+    time: str | None = None,
+    source: str | None = None,
     where: str | None = None,
+    date_order: str | None = None,
     threads: int | None = None,
     seed: int = 0,
 ) -> Neighbors:
@@ -66,13 +71,11 @@ def neighbors(
         )
     chosen = Method(method, recall, width, Hashing(stages, hash_length, letters), lsh_threshold)
     check_request(k, min_score, chosen, seed)
-    columns, cleaning = (
-        Columns(text=text, id=id, where=where),
-        Cleaning(normalize, strip_tags, mask_numbers),
-    )
+    columns = Columns(text, id, time, source, where, date_order)
+    cleaning = Cleaning(normalize, strip_tags, mask_numbers)
     with use_threads(threads):
         queries = read_documents(data, columns)
-        targets = None if against is None else read_other(against, columns)
+        targets = read_other(against, Columns(against_text, against_id), queries, columns)
         sides = [distinct_texts(side, cleaning) for side in (queries, targets) if side is not None]
         searched = [side.firsts_only() for side in sides] if distinct else sides
         measure = partial(build_measure, metric, shingle=shingle, costs=costs)
@@ -88,6 +91,8 @@ def neighbors(
                 count=sides[0].counts[sides[0].of_row[edges.a]],
                 neighbor_count=sides[-1].counts[sides[-1].of_row[edges.b]],
             )
+        if table.is_empty():
+            warn(f"No neighbours. {_why_none(job.search.pairs, min_score, method)}")
         report = Report.of(job.search, method, edges, measured)
         return Neighbors(table, report, edges, queries, targets)
 
@@ -113,6 +118,14 @@ def distinct_texts(documents: Documents, cleaning: Cleaning) -> Copies:
     if blank := int(np.count_nonzero(copies.of_row < 0)):
         warn(f"No text in {count_rows(blank)}. Such rows have no neighbours.")
     return copies
+
+
+def _why_none(pairs: int, min_score: float | None, method: str) -> str:
+    if not pairs:
+        return "There are no two texts to compare."
+    if method in ("auto", "exact"):
+        return f"No pair was found at {min_score or 0:g} or more. Lower --min-score."
+    return f"{method} looks at only some of the pairs. Try --method auto."
 
 
 def _table(edges: Edges, queries: Documents, targets: Documents, with_text: bool) -> pl.DataFrame:

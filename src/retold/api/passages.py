@@ -11,16 +11,18 @@ from retold.runtime.arrays import Ids
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.progress import note, warn
 from retold.runtime.threads import use_threads
-from retold.tables.columns import find_column, flatten, list_columns, require_column
+from retold.tables.columns import find_column, flatten, list_columns, plain_name
 from retold.tables.documents import USUAL_NAMES, Columns, Documents, read_documents
 from retold.tables.header import Layout
 from retold.tables.read import Source, read_table
-from retold.tables.values import as_names, count_rows
+from retold.tables.values import as_names, count_rows, counted
 from retold.text.words import split_words
 
 PARTNERS = 20
 _LONGEST_SHINGLE = 100
 _MOST = 10**9
+# Our own, those of `neighbors`, and those of rows without a header.
+_PAIR_COLUMNS = [("a", "b"), ("id", "neighbor"), ("column_1", "column_2")]
 
 
 def passages(
@@ -28,6 +30,8 @@ def passages(
     *,
     pairs: Source | None = None,
     against: Source | None = None,
+    against_text: str | None = None,
+    against_id: str | None = None,
     min_words: int = MIN_WORDS,
     shingle: int = SHINGLE,
     across: str | None = None,
@@ -54,7 +58,9 @@ def passages(
     with use_threads(threads):
         columns = Columns(text, id, time, source, where, date_order)
         documents = read_documents(data, columns)
-        others = documents if against is None else read_other(against, columns)
+        others = (
+            read_other(against, Columns(against_text, against_id), documents, columns) or documents
+        )
         tables = [documents] if against is None else [others, documents]
         texts = pl.concat([table.texts for table in tables])
         first_row = len(texts) - len(documents)
@@ -99,7 +105,7 @@ def _series(
     if across in ("id", ""):
         return None, None
     names = [across or "series"]
-    if across == "source":
+    if plain_name(names[0]) == "source":
         names = [*filter(None, [source]), *USUAL_NAMES["source"]]
     values = []
     for table in tables:
@@ -109,8 +115,9 @@ def _series(
         elif across is None:
             return None, None
         else:
+            place = "The input" if table is tables[-1] else "--against"
             raise InputError(
-                f"There is no column {across!r}. Give --across one of: {list_columns(cells)}."
+                f"{place} has no column {across!r}. Give --across one of: {list_columns(cells)}."
             )
     if across is None:
         note("Comparing only documents of different series. Give --across id to compare all.")
@@ -122,10 +129,11 @@ def _series(
 
 def _read_pairs(pairs: Source, documents: Documents, others: Documents, where: str | None) -> Ids:
     """Give each distinct pair's two rows, counting a reference collection's rows first."""
-    table = read_table(pairs, Layout(["a", "b"]))
+    table = read_table(pairs, Layout(["a", "b", "id", "neighbor"]))
     if table.is_empty():
         raise InputError("--pairs has no rows. Give at least one pair of ids, as columns a and b.")
-    names = pl.DataFrame({side: as_names(table[require_column(table, [side])]) for side in "ab"})
+    ends = zip("ab", _pair_columns(table), strict=True)
+    names = pl.DataFrame({side: as_names(table[column]) for side, column in ends})
     rows = {}
     for side, known in (("a", documents), ("b", others)):
         # Ids that differ only in spacing or accent form are one name here, and the first has it.
@@ -149,6 +157,15 @@ def _read_pairs(pairs: Source, documents: Documents, others: Documents, where: s
     return chosen.cast(pl.Int32).to_numpy()
 
 
+def _pair_columns(table: pl.DataFrame) -> tuple[str, str]:
+    for first, second in _PAIR_COLUMNS:
+        if (a := find_column(table, [first])) and (b := find_column(table, [second])):
+            return a, b
+    raise InputError(
+        f"--pairs needs a header that names the columns a and b. It has: {list_columns(table)}."
+    )
+
+
 def _is_blank(names: pl.DataFrame) -> pl.Series:
     return names["a"].is_null() & names["b"].is_null()
 
@@ -161,7 +178,7 @@ def _summarise(listing: Listing, across: str | None) -> None:
         warn(f"No passages. {listing.explain_empty(across)}")
         return
     involved = pl.concat([links["a"], links["b"]]).n_unique()
-    found = f"{len(links):,} passage{'s' * (len(links) != 1)}"
+    found = counted(len(links), "passage")
     note(f"Found {found}, in {involved:,} of {len(listing.texts):,} documents.")
     if listing.reached_partner_limit():
         note(

@@ -12,7 +12,7 @@ from retold.runtime.progress import note
 from retold.runtime.threads import use_threads
 from retold.tables.edges import EdgeColumns, both_ways, read_edges, read_node_weights
 from retold.tables.read import Source
-from retold.tables.values import as_names
+from retold.tables.values import as_names, counted
 
 
 def _teleport(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -> Floats:
@@ -60,7 +60,8 @@ def rank(
         table = table.with_columns(source=sources, target=targets)
         if group is not None:
             nodes, table, _ = by_site(nodes, table, group)
-        note(f"Ranking {nodes.len():,} nodes by {table.height:,} edges, to within {error:g}.")
+        size = f"{counted(nodes.len(), 'node')} by {counted(table.height, 'edge')}"
+        note(f"Ranking {size}, to within {error:g}.")
         if undirected:
             table = both_ways(table)
         ranking = pagerank(

@@ -44,6 +44,7 @@ def sweep_neighbors(
     lsh_threshold: float = _DEFAULT.lsh_threshold,
     text: str | None = None,
     where: str | None = None,
+    date_order: str | None = None,
     threads: int | None = None,
     seed: int = 0,
 ) -> pl.DataFrame:
@@ -60,7 +61,9 @@ def sweep_neighbors(
         require_choice("chart format", Path(chart).suffix.lower(), CHART_FORMATS)
         check_place(chart, [data])
     with use_threads(threads):
-        documents = read_documents(data, Columns(text=text, id="", where=where))
+        documents = read_documents(
+            data, Columns(text=text, id="", where=where, date_order=date_order)
+        )
         texts = distinct_texts(documents, Cleaning(normalize, strip_tags, mask_numbers)).distinct
         search = Search(texts, build_measure(metric, texts, shingle=shingle, costs=costs), 0, seed)
         methods = [each for name in names for each in settings(name)] if sweep else given

@@ -11,6 +11,12 @@ Output = Annotated[
 ]
 TextColumn = Annotated[str | None, Option("--text", metavar="COLUMN", help="The text column.")]
 IdColumn = Annotated[str | None, Option("--id", metavar="COLUMN", help="The id column.")]
+AgainstText = Annotated[
+    str | None, Option("--against-text", metavar="COLUMN", help="The text column of --against.")
+]
+AgainstId = Annotated[
+    str | None, Option("--against-id", metavar="COLUMN", help="The id column of --against.")
+]
 TimeColumn = Annotated[str | None, Option("--time", metavar="COLUMN", help="The time column.")]
 SourceColumn = Annotated[
     str | None, Option("--source", metavar="COLUMN", help="The source column.")

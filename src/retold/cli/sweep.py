@@ -7,7 +7,7 @@ from typer import Option
 
 from retold.cli import string_options as strings
 from retold.cli.job import run_job
-from retold.cli.options import Output, Seed, TextColumn, Threads, Where
+from retold.cli.options import DateOrder, Output, Seed, TextColumn, Threads, Where
 
 
 def neighbors(
@@ -35,6 +35,7 @@ def neighbors(
     lsh_threshold: Annotated[float, Option(help=strings.LSH_THRESHOLD)] = 0.3,
     text: TextColumn = None,
     where: Where = None,
+    date_order: DateOrder = None,
     threads: Threads = None,
     seed: Seed = 0,
 ) -> None:

@@ -13,7 +13,10 @@ _GAP = "…"
 _CHANGES = 3
 _CHANGE_LENGTH = 60
 _COMPARED_WORDS = 2000
-_PIECE = re.compile(r"(?<!\S)(?!https?://)\S+")
+_LINK = re.compile(r"(?<!\S)https?://\S*")
+# Thai, Lao, Burmese, Khmer, Chinese and Japanese have no spaces, so they differ by the character.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff"
+_PIECE = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
 _MARKS = re.compile(r"(?<!\d)\W|\W(?!\d)")  # The point in 1.5 counts.
 
 
@@ -54,8 +57,8 @@ def shared_wording(texts: pl.Series, clusters: Ids) -> pl.DataFrame:
 
 def difference(kept: str, dropped: str) -> str:
     """Name the first few changes of words that turn one text into the other."""
-    old, new = (_PIECE.findall(text) for text in (kept, dropped))
-    old_keys, new_keys = ([_MARKS.sub("", word.casefold()) for word in text] for text in (old, new))
+    old, new = (_PIECE.findall(_LINK.sub("", text)) for text in (kept, dropped))
+    old_keys, new_keys = ([_key(word) for word in text] for text in (old, new))
     # difflib takes quadratic time, so it sees a stretch from the first change on.
     pairs = enumerate(zip(old_keys, new_keys, strict=False))
     alike = next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
@@ -71,6 +74,10 @@ def difference(kept: str, dropped: str) -> str:
     return "; ".join(changes[:_CHANGES] + more) or "only case, punctuation, spacing or links"
 
 
+def _key(word: str) -> str:
+    return _MARKS.sub("", word.rstrip().casefold())
+
+
 def _quote(words: list[str]) -> str:
-    text = " ".join(words)
+    text = " ".join("".join(words).split())
     return f'"{text[:_CHANGE_LENGTH]}{_GAP if len(text) > _CHANGE_LENGTH else ""}"'

@@ -14,7 +14,7 @@ from retold.tables.columns import find_column, flatten, plain_name, require_colu
 from retold.tables.dates import DATE_ORDERS
 from retold.tables.header import Layout
 from retold.tables.read import Source, read_table
-from retold.tables.times import parse_times
+from retold.tables.times import PRECISIONS, parse_times
 from retold.tables.values import as_names, as_text, count_rows, first_marked, whole_as_integers
 from retold.tables.where import matching_rows
 
@@ -61,6 +61,10 @@ class Documents:
     def __len__(self) -> int:
         return self.original.height
 
+    @property
+    def text_column(self) -> str:
+        return str(self._roles["text"])
+
     @cached_property
     def table(self) -> pl.DataFrame:
         """The known columns, then the input's others. Only this reads the times."""
@@ -74,12 +78,20 @@ class Documents:
             elif role in ("source", "title"):
                 known[role] = absent
         for column in self.original:
-            if column.name not in self._roles.values():
+            if column.name not in self._roles.values() and not _is_precision(column):
                 name = column.name
                 while name in known:
                     name += "_original"
                 known[name] = column
         return pl.DataFrame(known)
+
+
+def _is_precision(column: pl.Series) -> bool:
+    return (
+        column.name == "time_precision"
+        and not column.dtype.is_nested()
+        and as_text(column).is_in(PRECISIONS).all()
+    )
 
 
 def _links(column: pl.Series) -> pl.Series:
@@ -104,6 +116,16 @@ def time_cells(cells: pl.DataFrame, name: str | None) -> pl.Series:
             days = as_text(cells[date]).str.replace(r"[ T]00:00:00.*", "")
             column = (days + " " + clock.fill_null("")).alias(date)
     return column
+
+
+def _read_times(cells: pl.DataFrame, name: str | None, order: str | None) -> pl.DataFrame:
+    """A study's documents bring their own precision, which their padded times no longer show."""
+    times = parse_times(time_cells(cells, name), order)
+    stated = cells.get_column("time_precision", default=None)
+    if name != "time" or stated is None or not _is_precision(stated):
+        return times
+    precision = pl.coalesce(stated.cast(pl.String), "time_precision")
+    return times.with_columns(time_precision=pl.when(pl.col("time").is_not_null()).then(precision))
 
 
 def find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
@@ -212,7 +234,7 @@ def read_documents(
         ids = pl.int_range(frame.height, eager=True)
 
     # Rows that --where leaves out still show the order of day and month, and the precision.
-    times = cache(lambda: parse_times(time_cells(cells, roles["time"]), columns.date_order))
+    times = cache(lambda: _read_times(cells, roles["time"], columns.date_order))
     visible = pl.DataFrame(frame.to_dict() | cells.to_dict() | {"id": ids})
     chosen = _rows_with_ids(ids, texts, matching_rows(visible, columns.where, roles, times))
     if not chosen.all():

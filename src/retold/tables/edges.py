@@ -102,6 +102,15 @@ def _find_weight(frame: pl.DataFrame, given: str | None, taken: list[str]) -> st
     return None
 
 
+def _note_undirected(frame: pl.DataFrame) -> None:
+    """Gephi's edge lists say this in a column."""
+    kind = find_column(frame.select(pl.selectors.string()), ["type"])
+    if kind and frame[kind].is_in(["Undirected", "undirected"]).any():
+        note(
+            f"The column {kind!r} says undirected, but edges run both ways only with --undirected."
+        )
+
+
 def _as_integers(column: pl.Series) -> pl.Series | None:
     """The column as integers, if every cell is plainly one: 007 is a name."""
     if column.dtype == pl.Int32 and not column.has_nulls():
@@ -161,6 +170,7 @@ def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame
     if frame.is_empty():
         raise NoEdges("The edge list has no rows. Give at least one edge.")
     ends = _find_ends(frame, columns)
+    _note_undirected(frame)
     time = _find_time(frame, columns.time, ends)
     quality = _column(frame, columns.quality, "--quality")
     weight = _find_weight(frame, columns.weight, [*ends, *filter(None, (time, quality))])

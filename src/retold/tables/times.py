@@ -17,6 +17,7 @@ _WIDTHS = {
     "millisecond": "1ms",
     "microsecond": "1us",
 }
+PRECISIONS = list(_WIDTHS)
 _NAIVE = pl.Datetime("us")
 _PLAIN_ISO = r"(?-u)^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:[0-5]\d(\.0+)?(Z|\+00:?00)?$"
 _SERIAL_OF_1970 = 25569

@@ -67,8 +67,12 @@ def _parse(text: pl.Series, decimal: str, thousands: str) -> pl.Series:
     return numbers.set(misplaced, None).fill_nan(None)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def count_rows(count: int) -> str:
-    return f"{count:,} row" if count == 1 else f"{count:,} rows"
+    return counted(count, "row")
 
 
 def first_marked(column: pl.Series, marks: pl.Series) -> str:

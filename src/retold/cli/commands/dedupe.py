@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from retold.cli import options
+from retold.cli import string_options as strings
 from retold.cli.job import run_job
 
 
@@ -35,11 +36,16 @@ def dedupe(
     exact: Annotated[
         bool, Option("--exact", help="Miss no pair under jaccard. Slower on large inputs.")
     ] = False,
+    normalize: strings.Normalize = False,
+    strip_tags: strings.StripTags = False,
+    mask_numbers: strings.MaskNumbers = False,
     keep: Annotated[Path | None, Option(help="Write the input less its duplicates here.")] = None,
     clusters: Annotated[Path | None, Option(help="Write a row for each cluster here.")] = None,
     output: options.Output = None,
     text: options.TextColumn = None,
     id: options.IdColumn = None,
+    against_text: options.AgainstText = None,
+    against_id: options.AgainstId = None,
     time: options.TimeColumn = None,
     source: options.SourceColumn = None,
     where: options.Where = None,
@@ -63,7 +69,12 @@ def dedupe(
             prefer=prefer,
             protect=protect,
             against=against,
+            against_text=against_text,
+            against_id=against_id,
             exact=exact,
+            normalize=normalize,
+            strip_tags=strip_tags,
+            mask_numbers=mask_numbers,
             keep=keep,
             clusters=clusters,
             text=text,

@@ -3,9 +3,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from retold.cli import options as shared
 from retold.cli import string_options as strings
 from retold.cli.job import run_job
-from retold.cli.options import IdColumn, Seed, TextColumn, Threads, Where
 
 
 def neighbors(
@@ -43,11 +43,16 @@ def neighbors(
         float | None, Option(help=strings.LSH_THRESHOLD, show_default="--min-score, or 0.3")
     ] = None,
     max_rows: Annotated[int, Option(help="Refuse a result with more rows.")] = 100_000_000,
-    text: TextColumn = None,
-    id: IdColumn = None,
-    where: Where = None,
-    threads: Threads = None,
-    seed: Seed = 0,
+    text: shared.TextColumn = None,
+    id: shared.IdColumn = None,
+    against_text: shared.AgainstText = None,
+    against_id: shared.AgainstId = None,
+    time: shared.TimeColumn = None,
+    source: shared.SourceColumn = None,
+    where: shared.Where = None,
+    date_order: shared.DateOrder = None,
+    threads: shared.Threads = None,
+    seed: shared.Seed = 0,
 ) -> None:
     """Find the texts that are most like each text."""
     options: dict[str, Any] = locals()
