@@ -10,6 +10,7 @@ import pyarrow as pa
 from retold.memes.rewording.options import Rewording as Rewording
 from retold.memes.rewording.rarity import UNITS_PER_NAT, Counts, count_terms, load_counts, weigh
 from retold.memes.rewording.rarity import Statistics as Statistics
+from retold.memes.rewording.sayings import find_sayings, learn_sayings, link_sayings
 from retold.memes.rewording.semantic import SentenceModel
 from retold.memes.rewording.shortlist import FEWEST_SHARED, shortlist
 from retold.memes.rewording.terms import read_blocks
@@ -66,12 +67,23 @@ def link_batch(
     pieces = [*zip((b.terms for b in blocks), np.split(fresh.to_numpy(), ends), strict=True)]
     del blocks
 
+    local = sentences.with_columns(pl.col("document") - first_row)
     if stored is None:
         stored = Stored(count_terms(pieces))
+        stored.statistics["sayings"] = learn_sayings(texts, local, pieces)
         if options.measure == "translation":
             stored.statistics["translations"] = learn_table(texts, passages)
+    # Studies that were made before sayings were learned have no such table.
+    sayings = stored.statistics.get("sayings", pl.DataFrame())
+    proverbial = np.zeros(len(sentences), np.bool_)
+    if len(sayings):
+        sentences = sentences.hstack(find_sayings(sayings, texts, local, pieces))
+        proverbial = sentences["wording"].is_not_null().to_numpy()
     indexed, terms = _weigh_all(
-        pieces, load_counts(stored.statistics), options.measure == "overlap"
+        pieces,
+        np.split(proverbial, ends),
+        load_counts(stored.statistics),
+        options.measure == "overlap",
     )
     new = sentences.filter(indexed).with_columns(terms)
     index = new if old is None else pl.concat([old, new])
@@ -88,15 +100,20 @@ def link_batch(
         pl.col("document") != pl.col("b_document")
     )
     links = pl.concat(map(_as_links, (reworded, repeated.with_columns(score=1.0))))
-    return Batch(links.sort("a", "a_start", "b", "b_start"), new, stored.statistics)
+    if len(sayings):
+        said = link_sayings(sayings, places[: len(index) - len(new)], sentences)
+        links = pl.concat([links, said.filter(pl.col("score") >= options.least_similarity)])
+    links = links.sort("a", "a_start", "b", "b_start", "a_end")
+    return Batch(links, new, stored.statistics)
 
 
 def _weigh_all(
-    pieces: list[tuple[Rows, Bools]], counts: Counts, even: bool
+    pieces: list[tuple[Rows, Bools]], proverbial: list[Bools], counts: Counts, even: bool
 ) -> tuple[Bools, pl.Series]:
     """Mark the wanted sentences that say enough to be matched, and list their weighted terms.
 
-    This empties `pieces`, so that the terms of a large corpus are not held twice over.
+    A `proverbial` sentence, one with a saying, always says enough. This empties `pieces`, so that
+    the terms of a large corpus are not held twice over.
     """
     pending = dict(enumerate(pieces))
     pieces.clear()
@@ -105,6 +122,7 @@ def _weigh_all(
         offsets, values = weigh(*pending.pop(number), counts, even=even)
         sizes, weights = np.diff(offsets), np.diff(offsets_of(values & 255)[offsets])
         kept = (sizes >= FEWEST_SHARED) & (weights >= LEAST_SHARED * UNITS_PER_NAT)
+        kept |= proverbial[number]
         return sizes * kept, values[kept.repeat(sizes)]
 
     weighed = run_tasks(weigh_piece, list(pending), "Weighing words")

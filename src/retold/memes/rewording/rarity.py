@@ -92,6 +92,12 @@ def load_counts(frames: Statistics) -> Counts:
     return counts
 
 
+def expected_rates(terms: Array, counts: Array, sentences: int) -> Array:
+    """Give each term's uses for each sentence, as its count and its shape suggest."""
+    prior = _PRIOR_SENTENCES * _PRIOR_RATES[terms & 255]
+    return (counts + prior) / (sentences + _PRIOR_SENTENCES)  # type: ignore[no-any-return]
+
+
 @inline
 def _surprise(rate: float) -> float:
     """-log(rate) to within 0.03, from the bits of a float: quick, and the same on any machine."""
