@@ -11,6 +11,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.tables.content import as_utf8
 from retold.tables.header import Layout
+from retold.tables.mixed import with_mixed_as_strings
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _BY_COLUMN = re.compile(rb'\s*\{\s*"[^"]*":\s*\{\s*"\d+":')
@@ -61,10 +62,19 @@ def read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
         raise InputError(f"It is nested over {MAX_NESTING} levels deep. Flatten it first.")
     if is_array:
         return pl.read_json(content, infer_schema_length=None)
-    with suppress(pl.exceptions.ComputeError):  # An integer may outgrow the type of its example.
-        schema = pl.read_ndjson(examples, infer_schema_length=None).schema
-        return pl.read_ndjson(content, schema=schema)
+    with suppress(pl.exceptions.PolarsError):
+        return _read_like(content, examples)
+    if settled := with_mixed_as_strings(examples):
+        with suppress(pl.exceptions.PolarsError):
+            return _read_like(content, settled)
+    # An integer may outgrow the type of its example, so all lines have their say.
+    if settled and (settled := with_mixed_as_strings(content)):
+        return _read_like(content, settled)
     return pl.read_ndjson(content, infer_schema_length=None)
+
+
+def _read_like(content: bytes, examples: bytes) -> pl.DataFrame:
+    return pl.read_ndjson(content, schema=pl.read_ndjson(examples, infer_schema_length=None).schema)
 
 
 def _parse(content: bytes) -> pl.DataFrame:

@@ -1,9 +1,11 @@
 """Results back to files."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -26,6 +28,18 @@ def flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
         )
 
     return frame.with_columns(as_json(c.name) for c in frame if c.dtype.is_nested())
+
+
+def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
+    """Older Parquet files keep their text as bytes. Other bytes have no place in a text format."""
+    columns = []
+    for column in frame:
+        with suppress(pl.exceptions.PolarsError):
+            column = column.cast(pl.String) if column.dtype == pl.Binary else column
+        if re.search(r"\bBinary\b(?!['\"])", repr(column.dtype)):
+            raise InputError(f"Column {column.name!r} holds raw bytes. Use .parquet or .arrow.")
+        columns.append(column)
+    return pl.DataFrame(columns)
 
 
 def _write_lines(frame: pl.DataFrame, file: IO[bytes]) -> None:
@@ -88,6 +102,8 @@ def _write(frame: pl.DataFrame, path: Path) -> None:
     suffix, compression = split_suffix(path)
     target = path.resolve()  # A link keeps pointing at the result.
     try:
+        if suffix not in (".parquet", ".arrow"):
+            frame = _without_bytes(frame)
         with staged(target) as draft:
             with COMPRESSIONS.get(compression, open)(draft, "wb") as file:
                 _WRITERS[suffix](frame, file)
