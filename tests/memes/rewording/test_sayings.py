@@ -61,6 +61,12 @@ def test_a_word_that_is_common_elsewhere_makes_no_saying():
     assert phrases([*literal, *LIPSTICK[:2]]) == []
 
 
+def test_words_that_a_document_is_about_make_no_saying():
+    reports = [f"{HAYSTACK[0]} Police sealed the haystack.", f"{HAYSTACK[1]} That hayloft burned."]
+    assert phrases([*UNRELATED, *HAYSTACK[:2]]) == ["needle in a hayloft"]
+    assert phrases([*UNRELATED, *reports]) == []
+
+
 def test_a_high_similarity_keeps_only_the_same_words():
     found = phrases([*UNRELATED, *LIPSTICK], Rewording(similarity=1))
     assert {phrase.lower() for phrase in found} == {"lipstick on a pig"}

@@ -137,6 +137,7 @@ def _locate(phrases: pl.DataFrame, sentences: pl.DataFrame, texts: pl.Series) ->
         spans["document"],
         start=spans["start"] + start,
         end=spans["start"] + end,
+        whole=whole,
         text=whole.str.slice(start, end - start),
         after=whole.str.slice(end),
     )
@@ -168,6 +169,20 @@ def _mark_novel(uses: pl.DataFrame, pieces: Pieces, vocabulary: _Vocabulary) -> 
     return ~pl.int_range(len(uses), dtype=pl.UInt32, eager=True).is_in(echoes["use"].implode())
 
 
+def _mark_literal(uses: pl.DataFrame, texts: pl.Series) -> pl.Series:
+    """Mark the uses with an end word that their document also has elsewhere, outside the phrase."""
+    table = uses.select("text", "whole", document=texts.gather(uses["document"]))
+    table = table.select(pl.all().str.to_lowercase())
+
+    def elsewhere(pattern: pl.Expr) -> pl.Expr:
+        inside, around = (pl.col(name).str.count_matches(pattern) for name in ("whole", "document"))
+        return around.cast(pl.Int64) - inside
+
+    ends = (pl.col("text").str.extract(end, 0) for end in (r"^\w+", r"\w+$"))
+    most = pl.max_horizontal(elsewhere(pl.format(r"\b{}\b", end)) for end in ends)
+    return table.select(most > elsewhere(pl.col("text").str.escape_regex())).to_series()
+
+
 def _is_saying(sentences: int) -> pl.Expr:
     """Judge a frame by all its uses."""
     uses, novel, wordings = pl.len(), pl.sum("novel"), pl.n_unique("filler")
@@ -193,9 +208,11 @@ def learn_sayings(texts: pl.Series, sentences: pl.DataFrame, pieces: Pieces) -> 
     letters = pl.col("text").str.slice((pl.col("word") == 0).cast(pl.Int32))
     uses = uses.filter(letters.str.contains(_LOWER_CASE))
     uses = uses.filter(pl.struct("frame", "document").is_first_distinct())
+    uses = uses.with_columns(novel=_mark_novel(uses, pieces, vocabulary))
+    uses = uses.filter(_is_saying(vocabulary.sentences).over("frame"))
     return (
-        uses.with_columns(novel=_mark_novel(uses, pieces, vocabulary))
-        .filter(_is_saying(vocabulary.sentences).over("frame"))
+        uses.with_columns(literal=_mark_literal(uses, texts))
+        .filter(pl.mean("literal").over("frame") < 0.5)
         .sort("uses", descending=True, maintain_order=True)
         .unique(_TERMS, keep="first", maintain_order=True)
         .select(*_TERMS, saying=pl.col("frame").rank("dense"))
