@@ -148,3 +148,28 @@ def test_add_needs_a_study_and_something_to_add(tmp_path):
     assert not (tmp_path / "missing").exists()
     with pytest.raises(retold.InputError, match="nothing to add"):
         retold.add(retold.trace(["text"], tmp_path / "study"))
+
+
+@pytest.mark.parametrize(("first", "month"), [("13/03/2024", 4), ("03/13/2024", 1)])
+def test_unclear_dates_follow_those_before_them(tmp_path, first, month):
+    study = retold.trace(pl.DataFrame({"text": ["one"], "time": [first]}), tmp_path / "study")
+    study = retold.add(study, pl.DataFrame({"text": ["two"], "time": ["02/02/2024"]}))
+    study = retold.add(study, pl.DataFrame({"text": ["three"], "time": ["01/04/2024"]}))
+    assert study.documents["time"].dt.month().to_list() == [3, 2, month]
+
+
+def test_a_quiet_day_changes_nothing(tmp_path):
+    rows = pl.DataFrame({"text": ["one", "zwei"], "lang": ["en", "de"]})
+    study = retold.trace([rows[1:], rows], tmp_path / "study", where="lang = 'en'")
+    before = files(study)
+    for quiet in (rows[1:], rows.clear()):
+        assert files(retold.add(study, quiet)) == before
+    with pytest.raises(retold.InputError, match="meets --where"):
+        retold.trace(rows[1:], tmp_path / "other", where="lang = 'en'")
+
+
+@pytest.mark.parametrize(("later", "text"), [([2], "[2]"), ({"a": 2}, '{"a":2}')])
+def test_an_extra_column_that_changes_its_kind_becomes_text(tmp_path, later, text):
+    study = retold.trace(pl.DataFrame({"text": ["one"], "x": [1]}), tmp_path / "study")
+    study = retold.add(study, pl.DataFrame({"text": ["two"], "x": [later]}))
+    assert retold.Study.open(study.path).documents["x"].to_list() == ["1", text]

@@ -36,7 +36,7 @@ def _story(meme: dict[str, object], holders: pl.DataFrame) -> list[str]:
     )
     names = [_short(name, 60) for name in firsts.to_series().unique(maintain_order=True)]
     if meme["origin"] is not None or meme["first_source"] is not None:
-        reworded = ", in other words" if meme["variant"] else ""
+        reworded = " (worded differently)" if meme["variant"] else ""
         parts.append(f"first seen here: {names[0]}{reworded}")
     elif len(names) > 1:
         more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
@@ -69,8 +69,8 @@ def _print_memes(study: Study) -> None:
 def _summary(study: Study) -> list[str]:
     documents, boilerplate = len(study.influence), int(study.memes["boilerplate"].sum())
     lines = [
-        f"{_count(documents, 'document')}, {_count(len(study.memes) - boilerplate, 'meme')} and "
-        f"{boilerplate:,} more marked as boilerplate, {_count(len(study.flow), 'flow edge')}."
+        f"{_count(documents, 'document')}, {_count(len(study.memes) - boilerplate, 'meme')}, "
+        f"{_count(boilerplate, 'piece')} of boilerplate, {_count(len(study.flow), 'flow edge')}."
     ]
     if study.memes.is_empty():
         lines.append(

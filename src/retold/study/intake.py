@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from retold.runtime.errors import InputError
-from retold.runtime.progress import warn
+from retold.runtime.progress import note, warn
 from retold.tables.documents import Columns, read_documents
 from retold.tables.read import Source
+from retold.tables.values import as_text
+from retold.tables.where import NoMatch
 from retold.tables.write import flat_cells
 
 type Inputs = Source | Sequence[Source]
@@ -45,15 +47,31 @@ def _storable(column: pl.Series) -> pl.Series:
     return column
 
 
-def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def _fit_together(columns: list[pl.DataFrame]) -> bool:
+    nested = {column.dtypes[0].is_nested() for column in columns if column.dtypes[0] != pl.Null}
     try:
-        return pl.concat(tables, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(
-            f"A column holds different kinds of value in different inputs ({cause}). "
-            "Rename it in one of them."
-        ) from None
+        pl.concat([column.clear() for column in columns], how="vertical_relaxed")
+    except pl.exceptions.PolarsError:
+        return False
+    return len(nested) < 2
+
+
+def clashing_columns(tables: Sequence[pl.DataFrame]) -> list[str]:
+    names = dict.fromkeys(name for table in tables for name in table.columns)
+    return [n for n in names if not _fit_together([t[n].to_frame() for t in tables if n in t])]
+
+
+def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One under another. A column whose kind of value differs between them becomes text."""
+    for name in clashing_columns(tables):
+        note(f"Column {name!r} holds different kinds of value, and is kept as text.")
+        tables = [
+            table.with_columns(as_text(flat_cells(table[name].to_frame()).to_series()))
+            if name in table
+            else table
+            for table in tables
+        ]
+    return pl.concat(tables, how="diagonal_relaxed")
 
 
 def _some(ids: pl.Series) -> str:
@@ -81,8 +99,14 @@ def read_inputs(inputs: Sequence[Source], columns: Columns) -> tuple[pl.DataFram
     """Give the documents of all inputs, each once, and the number of rows that were read."""
     tables: list[pl.DataFrame] = []
     rows = 0
-    for data in inputs:
-        documents = read_documents(data, columns)
+    for position, data in enumerate(inputs, 1):
+        try:
+            documents = read_documents(data, columns)
+        except NoMatch:
+            if position == len(inputs) and not tables:
+                raise
+            warn(f"Input {position} has no rows{' that meet --where' * bool(columns.where)}.")
+            continue
         table = pl.DataFrame([_storable(column) for column in documents.table])
         rows += len(table)
         if not documents.ids_given:

@@ -22,6 +22,7 @@ class Options:
     ignore: tuple[str, ...] = ()
     rewording: Rewording = field(default_factory=Rewording)
     columns: Columns = field(default_factory=Columns)
+    dates_seen: str | None = None  # The order of day and month that the inputs last showed.
 
     def __post_init__(self) -> None:
         require_choice("flow", self.flow, FLOWS)

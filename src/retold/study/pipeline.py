@@ -1,6 +1,7 @@
 """Trace documents into a new study, or add them to one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,14 +15,16 @@ from retold.runtime.progress import note, stage, warn
 from retold.study.details import DETAILS, store_details
 from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
-from retold.study.intake import read_inputs, stack, without_known
+from retold.study.intake import clashing_columns, read_inputs, stack, without_known
 from retold.study.options import Options
 from retold.study.results import WORDINGS, Results
 from retold.study.together import together
 from retold.tables.columns import find_column
+from retold.tables.dates import keeping_habit
 from retold.tables.documents import Columns
 from retold.tables.read import Source
 from retold.tables.values import count_rows
+from retold.tables.where import NoMatch
 
 
 def _analyse(
@@ -53,12 +56,21 @@ def _analyse(
     Results(documents, corpus, options, change.append).derive(evidence, wordings)
 
 
-def _store(documents: pl.DataFrame, rows_read: int, change: Change) -> None:
+def _note_intake(documents: pl.DataFrame, rows_read: int) -> None:
     if repeated := rows_read - len(documents):
-        note(f"Left out {count_rows(repeated)} that the study has already.")
+        note(f"Left out {count_rows(repeated)} whose id and content came before.")
     if undated := documents["time"].null_count():
         say = note if undated == len(documents) else warn
-        say(f"No time in {count_rows(undated)}: they can join memes, but have no origin or flow.")
+        say(f"No time in {count_rows(undated)}. Such rows join memes, but have no origin or flow.")
+
+
+def _why_nothing_is_new(rows_read: int, columns: Columns) -> str:
+    if rows_read:
+        return f"The study has {count_rows(rows_read)} of the input already"
+    return "The input has no rows" + (f" where {columns.where}" if columns.where else "")
+
+
+def _store(documents: pl.DataFrame, change: Change) -> None:
     with stage("Storing documents"):
         change.append("documents", documents)
 
@@ -81,9 +93,11 @@ def trace_study(
 ) -> None:
     check_target(path, inputs)
     with changing(path) as change:
-        documents, rows_read = read_inputs(inputs, options.columns)
-        options = _settle_across(documents, options)
-        _store(documents, rows_read, change)
+        with keeping_habit(None) as habit:
+            documents, rows_read = read_inputs(inputs, options.columns)
+        options = _settle_across(documents, replace(options, dates_seen=habit.order))
+        _note_intake(documents, rows_read)
+        _store(documents, change)
         if details is not None:
             store_details(details, documents["source"], change)
         _analyse(documents, options, change, statistics=statistics)
@@ -104,9 +118,12 @@ def add_to_study(
         named = {role: name for role, name in vars(columns).items() if name is not None}
         old = before.read("documents")
         new, rows_read = old.clear(), 0
-        if inputs:
-            new, rows_read = read_inputs(inputs, replace(options.columns, **named))
-            new = without_known(new, old)
+        columns = replace(options.columns, **named)
+        with keeping_habit(options.dates_seen) as habit, suppress(NoMatch):  # A quiet day.
+            if inputs:
+                new, rows_read = read_inputs(inputs, columns)
+                new = without_known(new, old)
+        options = replace(options, dates_seen=habit.order)
         documents = stack([old, new]) if len(new) else old
         if details is not None:
             store_details(details, documents["source"], change)
@@ -117,11 +134,15 @@ def add_to_study(
             change.describe(before.manifest.options, before.manifest.evidence)
             if inputs:
                 outcome = " Nothing changed." * (details is None)
-                note(f"The study has {count_rows(rows_read)} of the input already.{outcome}")
+                note(f"{_why_nothing_is_new(rows_read, columns)}.{outcome}")
             return
-        change.keep(before.manifest, ["documents"])
-        if len(new):
-            _store(new, rows_read, change)
+        _note_intake(new, rows_read)
+        if clashing_columns([old, new]):  # Stored parts must agree, so all are written again.
+            _store(documents, change)
+        else:
+            change.keep(before.manifest, ["documents"])
+            if len(new):
+                _store(new, change)
         state = before.manifest.evidence
         doubled = len(documents) >= 2 * state.get("learned_from", 0)
         current = state.get("version") == VERSION and state.get("documents") == len(old)

@@ -1,6 +1,10 @@
 """Dates and clock times, as people write them."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -74,6 +78,24 @@ def _date_fields(dates: pl.Series) -> pl.DataFrame:
     return pl.concat(found, how="diagonal")
 
 
+@dataclass
+class DateHabit:
+    """The order of day and month in the last file that showed it."""
+
+    order: str | None = None
+
+
+_habit: ContextVar[DateHabit | None] = ContextVar("habit", default=None)
+
+
+@contextmanager
+def keeping_habit(order: str | None) -> Iterator[DateHabit]:
+    """Read files as one series, so that each settles the unclear dates of those after it."""
+    habit = DateHabit(order)
+    with _habit.set(habit):
+        yield habit
+
+
 def _is_day_first(dates: pl.DataFrame, name: str, order: str | None) -> bool:
     """Settle dates such as 01/02/2024, by the option or by the other dates of the column."""
     if order is not None:
@@ -81,10 +103,17 @@ def _is_day_first(dates: pl.DataFrame, name: str, order: str | None) -> bool:
     first, other = _number("first"), _number("other")
     day_first, month_first = dates.filter(first > 12), dates.filter(other > 12)
     unclear = dates.filter(first != other)
-    if day_first.is_empty() != month_first.is_empty() or unclear.is_empty():
+    habit = _habit.get() or DateHabit()
+    if day_first.is_empty() != month_first.is_empty():
+        habit.order = "dmy" if month_first.is_empty() else "mdy"
+        return month_first.is_empty()
+    if unclear.is_empty():
         return month_first.is_empty()
     if month_first.is_empty() and unclear["date"].str.contains(r"\d\.\d+\.").all():
         return True  # Where dates are written with dots, the day comes first.
+    if month_first.is_empty() and habit.order is not None:
+        note(f"Reading the dates in {name!r} as {habit.order}, like those before them.")
+        return habit.order == "dmy"
     example = str(unclear["date"].min()).strip()
     raise InputError(
         f"In column {name!r}, day and month cannot be told apart in {example!r}. "

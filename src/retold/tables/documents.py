@@ -16,7 +16,7 @@ from retold.tables.header import Layout
 from retold.tables.read import Source, read_table
 from retold.tables.times import PRECISIONS, parse_times
 from retold.tables.values import as_names, as_text, count_rows, first_marked, whole_as_integers
-from retold.tables.where import matching_rows
+from retold.tables.where import NoMatch, matching_rows
 
 MAX_TEXT_BYTES = 250_000_000
 _USUAL_NAMES = {
@@ -220,9 +220,7 @@ def read_documents(
     frame = read_table(data, Layout([*given, *ALL_NAMES]))
     from_file = isinstance(data, str | os.PathLike)
     if frame.is_empty():
-        raise InputError(
-            f"{data if from_file else 'The input'} has no rows. Give at least one text."
-        )
+        raise NoMatch(f"{data if from_file else 'The input'} has no rows. Give at least one text.")
     cells = flatten(frame)
     roles = find_roles(cells, columns)
     note_guesses(cells, roles, columns, from_file)

@@ -19,7 +19,7 @@ _BARE_USER = re.compile(r"""('[^']*'|"[^"]*")|\buser\b""", re.IGNORECASE)
 
 
 class NoMatch(InputError):
-    """No row meets the condition, which a stream may put up with."""
+    """There is no row, or none that meets the condition, which a series may put up with."""
 
 
 def _readings(column: pl.Series) -> list[pl.Series]:
