@@ -14,7 +14,7 @@ from retold.runtime.threads import run_tasks
 # Below this, scoring every pair takes milliseconds and spares compiling the screen.
 FEW_PAIRS = 100_000
 
-_QUERIES_IN_A_TASK = 8192
+_QUERIES_IN_A_TASK = 16_384
 
 
 def score_screened[R](

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.measures.planes import MOST_FEATURES, TILE, count_planes, unpack_counts
+from retold.measures.planes import MOST_FEATURES, TILE, at_least, count_planes, unpack_counts
 from retold.measures.spelling import Spelling, letter, word_of
 from retold.measures.subsequence import Columns, count_in_order, fill_columns
 from retold.runtime.arrays import Array, Bytes, Floats, Ids, Rows
 from retold.runtime.bits import trailing_zeros
 from retold.runtime.jit import inline
-from retold.runtime.lanes import nonzero
+from retold.runtime.lanes import any_set, nonzero
 
 type Real = np.float32
 type Costs = tuple[Real, Real, Real]
@@ -99,11 +99,28 @@ def _keep(
 
 
 @inline
-def _best_case(length: float, shortest: float, longest: float) -> Pair:
-    """The most that could be known of a string and any whose length lies in a range."""
-    other = min(max(length, shortest), longest)
-    most = np.float32(min(length, other))
-    return Pair(np.float32(length), np.float32(other), np.float32(4), most, most)
+def _fewest_shared(
+    block: Block,
+    lengths: tuple[int, int, int],
+    floor: Real,
+    may_reach: Callable[[Costs, Pair, Real], bool],
+) -> int:
+    """The letters that a query must share with a lane to reach the floor. Over its length if none.
+
+    For a given count, a bound is highest at the tile's shortest or at the query's own length.
+    """
+    length, shortest, longest = lengths
+    nearest = min(max(length, shortest), longest)
+    low, high = 0, min(length, longest) + 1
+    while low < high:
+        count = (low + high) // 2
+        reached = False
+        for other in (max(shortest, count), nearest):
+            shared = np.float32(count)
+            pair = Pair(np.float32(length), np.float32(other), np.float32(4), shared, shared)
+            reached |= may_reach(block.costs, pair, floor)
+        low, high = (low, count) if reached else (count + 1, high)
+    return low if low <= min(length, longest) else length + 1
 
 
 @inline
@@ -126,18 +143,24 @@ def screen_block(
     shortest = word_of(block.spelling, tile.rows[0]).size
     longest = word_of(block.spelling, tile.rows[-1]).size
     has_columns = False
-    pairs = cost = 0
+    pairs = cost = fewest = 0
+    asked = (-1, np.float32(0))
     for query in range(block.queries.size):
         row = block.queries[query]
         word = word_of(block.spelling, row)
         floor = np.float32(min(block.floors[query], lowest) - _ROUNDING)
-        if not may_reach(block.costs, _best_case(word.size, shortest, longest), floor):
+        if asked != (word.size, floor):
+            asked = (word.size, floor)
+            fewest = _fewest_shared(block, (word.size, shortest, longest), floor, may_reach)
+        if fewest > word.size:
             continue
         sought = features.values[features.offsets[row] : features.offsets[row + 1]]
         used = count_planes(tile.planes, sought[:MOST_FEATURES], tile.digits)
+        cost += _SHARED_COST
+        if word.size <= MOST_FEATURES and not any_set(at_least(tile.digits, used, fewest)):
+            continue
         unpack_counts(tile.digits, used, tile.shared)
         kept = _keep(block, query, tile.shared, may_reach)
-        cost += _SHARED_COST
         if kept > _IN_ORDER_COST and longest <= LONGEST_IN_ORDER:
             if not has_columns:
                 fill_columns(tile.columns, block.spelling, tile.rows)

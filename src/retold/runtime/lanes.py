@@ -120,6 +120,11 @@ def _nonzero(builder: Any, flags: Any, index: Any) -> Any:
     return builder.bitcast(found, _I64)
 
 
+def _any_set(builder: Any, value: Any) -> Any:
+    whole = ir.IntType(64 * value.type.count)
+    return builder.icmp_unsigned("!=", builder.bitcast(value, whole), whole(0))
+
+
 # load(array, index), store(array, index, lanes): the 64 bytes from that element on.
 load = _instruction(_LANES, _load)
 load_half = _instruction(_HALF, lambda b, array, index: _load(b, array, index, _HALF_VECTOR))
@@ -132,6 +137,8 @@ opaque = _instruction(None, _opaque)
 # equal(a, b), less(a, b): all ones in each word where it holds. less is signed.
 equal = _instruction(_LANES, lambda b, x, y: b.sext(b.icmp_signed("==", x, y), _VECTOR))
 less = _instruction(_LANES, lambda b, x, y: b.sext(b.icmp_signed("<", x, y), _VECTOR))
+# any_set(lanes): whether any bit is one.
+any_set = _instruction(types.boolean, _any_set)
 # look_up(table, base, keys, starts, step): table[base + keys[start + step]] for each start.
 look_up = _instruction(_LANES, _look_up)
 # store_bytes(counts, index, lanes, high): set uint16 counts to its bytes, or add their high bytes.
