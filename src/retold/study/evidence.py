@@ -20,9 +20,9 @@ from retold.memes.seeds import Index, followers, holders
 from retold.memes.spans import Spans, covered_share
 from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
 from retold.runtime.errors import InputError
+from retold.runtime.together import together
 from retold.study.folder import Change, Snapshot
 from retold.study.options import Options
-from retold.study.together import together
 from retold.text.words import Words, split_words
 
 # Raise this when words, hashes, links or the stored evidence change. An `add` to a study with

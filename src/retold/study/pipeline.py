@@ -12,13 +12,13 @@ from retold.memes.corpus import measure_times, number_voices, time_order
 from retold.memes.rewording.link import Statistics
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, stage, warn
+from retold.runtime.together import together
 from retold.study.details import DETAILS, store_details
 from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import clashing_columns, read_inputs, stack, without_known
 from retold.study.options import Options
 from retold.study.results import WORDINGS, Results
-from retold.study.together import together
 from retold.tables.columns import find_column
 from retold.tables.dates import keeping_habit
 from retold.tables.documents import Columns

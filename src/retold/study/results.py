@@ -16,9 +16,9 @@ from retold.memes.sources import describe_sources, first_holdings, pair_sources
 from retold.memes.spans import cut_spans
 from retold.memes.variants import describe_variants, number_variants, read_wordings
 from retold.runtime.progress import stage
+from retold.runtime.together import together
 from retold.study.evidence import Evidence
 from retold.study.options import Options
-from retold.study.together import together
 
 WORDINGS = "evidence/wordings"
 

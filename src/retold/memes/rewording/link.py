@@ -1,6 +1,7 @@
 """Link each sentence to the earlier ones that it repeats or rewords."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from retold.memes.rewording.translation import learn_table, translated_weight
 from retold.memes.rewording.verdict import LEAST_SHARED, convincing
 from retold.runtime.arrays import Array, Bools, Rows, offsets_of
 from retold.runtime.threads import run_tasks
+from retold.runtime.together import together
 
 # The model takes milliseconds for a sentence, so it sees only pairs with this much word overlap.
 _WORTH_EMBEDDING = 0.15
@@ -69,8 +71,10 @@ def link_batch(
 
     local = sentences.with_columns(pl.col("document") - first_row)
     if stored is None:
-        stored = Stored(count_terms(pieces))
-        stored.statistics["sayings"] = learn_sayings(texts, local, pieces)
+        counted, learned = together(
+            partial(count_terms, pieces), partial(learn_sayings, texts, local, pieces)
+        )
+        stored = Stored(counted | {"sayings": learned})
         if options.measure == "translation":
             stored.statistics["translations"] = learn_table(texts, passages)
     # Studies that were made before sayings were learned have no such table.

@@ -98,6 +98,12 @@ def expected_rates(terms: Array, counts: Array, sentences: int) -> Array:
     return (counts + prior) / (sentences + _PRIOR_SENTENCES)  # type: ignore[no-any-return]
 
 
+def counts_at_rate(rate: float, sentences: int) -> Array:
+    """For each shape of term, the highest count whose expected rate is no more than this."""
+    counts = rate * (sentences + _PRIOR_SENTENCES) - _PRIOR_SENTENCES * _PRIOR_RATES
+    return np.floor(counts).astype(np.int32)
+
+
 @inline
 def _surprise(rate: float) -> float:
     """-log(rate) to within 0.03, from the bits of a float: quick, and the same on any machine."""

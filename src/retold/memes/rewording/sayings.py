@@ -4,15 +4,16 @@ So few words prove nothing about two sentences. The evidence is in the whole cor
 learned with its other statistics, and then looked up.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
 
-from retold.memes.rewording.rarity import expected_rates
+from retold.memes.rewording.rarity import counts_at_rate, expected_rates
 from retold.memes.rewording.terms import LONG_WORD, STEM_LETTERS
 from retold.memes.spans import cut_spans, expand_ranges
-from retold.runtime.arrays import Array, Bools, Rows
+from retold.runtime.arrays import Array, Bools, Rows, offsets_of
+from retold.runtime.threads import run_tasks
 from retold.text.words import split_words
 
 WORDS = 4
@@ -49,36 +50,40 @@ class _Vocabulary:
         return expected_rates(terms, self.counts(terms), self.sentences)
 
 
-def _phrases(pieces: Pieces, starts: Iterator[Array]) -> pl.DataFrame:
-    """List the phrases that start at each piece's given terms, and end in the same sentence."""
-    parts, before = [], 0
-    for ((offsets, values), wanted), at in zip(pieces, starts, strict=True):
+def _phrases(pieces: Pieces, starts: Callable[[Array], Array]) -> pl.DataFrame:
+    """List the phrases that start where `starts` says of a piece, and end in the same sentence."""
+    before = offsets_of(np.array([wanted.size for _, wanted in pieces]))
+
+    def of_piece(piece: int) -> pl.DataFrame:
+        (offsets, values), wanted = pieces[piece]
+        at = starts(values)
         rows = np.searchsorted(offsets, at, side="right") - 1
         whole = at + WORDS <= offsets[rows + 1]
         at, rows = at[whole], rows[whole]
         terms = {name: values[at + step] for step, name in enumerate(_TERMS)}
-        places = {"sentence": before + rows, "word": at - offsets[rows], "fresh": wanted[rows]}
-        parts.append(pl.DataFrame(places | terms))
-        before += wanted.size
-    return pl.concat(parts)
+        places = {"sentence": before[piece] + rows, "word": at - offsets[rows]}
+        return pl.DataFrame(places | {"fresh": wanted[rows]} | terms)
+
+    return pl.concat(run_tasks(of_piece, range(len(pieces))))
 
 
 def _candidates(pieces: Pieces, vocabulary: _Vocabulary) -> pl.DataFrame:
     """List the phrases that have an uncommon word at each end, and a joint between them."""
 
     def starts(values: Array) -> Array:
-        few = vocabulary.counts(values) <= vocabulary.sentences * _UNCOMMON + vocabulary.most_uses
-        at = np.flatnonzero(few[: 1 - WORDS] & few[WORDS - 1 :])
-        for step in (0, WORDS - 1):
-            shapes = values[at + step] & 255
-            at = at[(shapes >= _SHORTEST_END) & (shapes <= LONG_WORD)]
-        return at[np.maximum(*(vocabulary.rates(values[at + step]) for step in (1, 2))) > _JOINT]
+        counts, shapes = vocabulary.counts(values), values & 255
+        ends = counts <= int(vocabulary.sentences * _UNCOMMON + vocabulary.most_uses)
+        ends &= (shapes >= _SHORTEST_END) & (shapes <= LONG_WORD)
+        joints = counts > joint_counts.take(shapes)
+        return np.flatnonzero(ends[: 1 - WORDS] & ends[WORDS - 1 :] & (joints[1:-2] | joints[2:-1]))
 
-    found = _phrases(pieces, (starts(rows.values) for rows, _ in pieces)).filter("fresh")
+    joint_counts = counts_at_rate(_JOINT, vocabulary.sentences)
+    found = _phrases(pieces, starts).filter("fresh")
     terms = [found[name].to_numpy() for name in _TERMS]
+    counts = run_tasks(vocabulary.counts, terms)
+    inner = (expected_rates(terms[step], counts[step], vocabulary.sentences) for step in (1, 2))
     return found.with_columns(
-        *(pl.Series(name, vocabulary.counts(of)) for name, of in zip(_COUNTS, terms, strict=True)),
-        jointed=np.minimum(*map(vocabulary.rates, terms[1:-1])) > _JOINT,
+        *map(pl.Series, _COUNTS, counts, strict=True), jointed=np.minimum(*inner) > _JOINT
     )
 
 
@@ -232,7 +237,7 @@ def find_sayings(
         return at.compress(ends[1].take(values[at + WORDS - 1] >> 16))
 
     found = (
-        _phrases(pieces, (starts(rows.values) for rows, _ in pieces))
+        _phrases(pieces, starts)
         .join(sayings.with_row_index("wording"), on=_TERMS, maintain_order="left")
         .unique("sentence", keep="first", maintain_order=True)
     )
