@@ -101,7 +101,7 @@ def expected_rates(terms: Array, counts: Array, sentences: int) -> Array:
 def counts_at_rate(rate: float, sentences: int) -> Array:
     """For each shape of term, the highest count whose expected rate is no more than this."""
     counts = rate * (sentences + _PRIOR_SENTENCES) - _PRIOR_SENTENCES * _PRIOR_RATES
-    return np.floor(counts).astype(np.int32)
+    return np.asarray(np.floor(counts), np.int32)
 
 
 @inline
