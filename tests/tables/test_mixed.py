@@ -44,3 +44,9 @@ def test_bytes_are_written_as_text_or_saved_as_parquet(tmp_path, suffix):
     for cell in (b"\xff", {"image": b"\xff"}):
         with pytest.raises(InputError, match=r"'photo' holds raw bytes.*is saved as"):
             write_table(pl.DataFrame({"photo": [cell]}), path)
+
+
+def test_an_array_reads_like_its_lines(tmp_path):
+    path = tmp_path / "posts.json"
+    path.write_text('[{"text": "a", "edited": false}, {"text": "b", "edited": 1700000000}]')
+    assert read_table(path)["edited"].to_list() == ["false", "1700000000"]

@@ -69,7 +69,7 @@ def _valid_record(line: bytes) -> bytes | None:
 def _parse_halves(lines: list[bytes]) -> tuple[list[pl.DataFrame], int]:
     """Records that are valid JSON may still clash in their types, or be nested too deep."""
     with suppress(pl.exceptions.PolarsError, InputError):
-        return [read_regular(b"\n".join(lines), is_array=False)] if lines else [], 0
+        return [read_regular(b"\n".join(lines))] if lines else [], 0
     if len(lines) == 1:
         return [], 1
     left, right = _parse_halves(lines[: len(lines) // 2]), _parse_halves(lines[len(lines) // 2 :])
@@ -79,7 +79,7 @@ def _parse_halves(lines: list[bytes]) -> tuple[list[pl.DataFrame], int]:
 def _parse_records(chunk: bytes) -> tuple[list[pl.DataFrame], int]:
     if chunk.startswith(b"{"):
         with suppress(pl.exceptions.PolarsError, InputError):
-            return [read_regular(chunk, is_array=False)], 0
+            return [read_regular(chunk)], 0
     lines = [_valid_record(line) for line in chunk.splitlines() if line.strip()]
     frames, broken = _parse_halves([line for line in lines if line])
     return frames, broken + lines.count(None)

@@ -54,14 +54,18 @@ def _transpose(table: Any) -> list[object]:
     return list(rows.values())
 
 
-def read_regular(content: bytes, *, is_array: bool) -> pl.DataFrame:
+def _survey(content: bytes) -> bytes:
     from retold.tables.survey import MAX_NESTING, survey_json
 
     too_deep, examples = survey_json(content)
     if too_deep:
         raise InputError(f"It is nested over {MAX_NESTING} levels deep. Flatten it first.")
-    if is_array:
-        return pl.read_json(content, infer_schema_length=None)
+    return examples
+
+
+def read_regular(content: bytes) -> pl.DataFrame:
+    """One record on each line."""
+    examples = _survey(content)
     with suppress(pl.exceptions.PolarsError):
         return _read_like(content, examples)
     if settled := with_mixed_as_strings(examples):
@@ -80,15 +84,18 @@ def _read_like(content: bytes, examples: bytes) -> pl.DataFrame:
 def _parse(content: bytes) -> pl.DataFrame:
     by_column = _BY_COLUMN.match(content)
     if not by_column and (start := _START.match(content)):
-        with suppress(pl.exceptions.PolarsError):
-            return read_regular(content, is_array=start[1] == b"[")
+        if start[1] == b"[":
+            _survey(content)  # An array becomes lines: Polars' own reader would turn false into 0.
+        else:
+            with suppress(pl.exceptions.PolarsError):
+                return read_regular(content)
     values = list(_values(as_utf8(content).decode()))
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     elif len(values) == 1 and by_column:
         values = _transpose(values[0])
     lines = "\n".join(json.dumps(as_record(value)) for value in values)
-    return read_regular(lines.encode(), is_array=False) if lines else pl.DataFrame()
+    return read_regular(lines.encode()) if lines else pl.DataFrame()
 
 
 def read_json(content: bytes, layout: Layout) -> pl.DataFrame:
