@@ -21,7 +21,7 @@ from retold.runtime.threads import thread_count, use_threads
 from retold.tables.dates import DATE_ORDERS
 from retold.tables.documents import Columns
 from retold.tables.read import Source
-from retold.tables.values import count_rows
+from retold.tables.values import count_rows, counted
 from retold.tables.write import check_output, check_place, write_table
 
 type Listener = Callable[[pl.DataFrame], object]
@@ -72,7 +72,7 @@ def _follow(
     if (rows := tracker.open_rows(closed=state is None)) is not None:
         deliver(rows)
     texts = tracker.cursor.texts - texts_before
-    note(f"Counted {texts:,} text{'' if texts == 1 else 's'}.")
+    note(f"Counted {counted(texts, 'text')}.")
     return pl.concat(kept) if kept else pl.DataFrame(schema=tracker.schema())
 
 

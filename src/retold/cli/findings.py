@@ -8,13 +8,10 @@ from retold.api.study import Study
 from retold.cli.output import print_table
 from retold.cli.terminal import console, printable
 from retold.tables.times import format_time
+from retold.tables.values import counted
 
 _TOP = 10
 _TEXT_LENGTH = 220
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _short(text: str, length: int) -> str:
@@ -25,9 +22,9 @@ def _short(text: str, length: int) -> str:
 def _story(meme: dict[str, object], holders: pl.DataFrame) -> list[str]:
     """Reach, dates and origin, from the documents that hold a meme, in time order."""
     sources, dates = holders["source"].drop_nulls().n_unique(), holders["date"].drop_nulls()
-    parts = [_count(len(holders), "document")]
+    parts = [counted(len(holders), "document")]
     if sources:
-        parts[0] = f"{_count(sources, 'source')}, {parts[0]}"
+        parts[0] = f"{counted(sources, 'source')}, {parts[0]}"
     if len(dates):
         parts.append(dates[0] if dates[0] == dates[-1] else f"{dates[0]} to {dates[-1]}")
     parts = ["; ".join(parts)]
@@ -69,8 +66,8 @@ def _print_memes(study: Study) -> None:
 def _summary(study: Study) -> list[str]:
     documents, boilerplate = len(study.influence), int(study.memes["boilerplate"].sum())
     lines = [
-        f"{_count(documents, 'document')}, {_count(len(study.memes) - boilerplate, 'meme')}, "
-        f"{_count(boilerplate, 'piece')} of boilerplate, {_count(len(study.flow), 'flow edge')}."
+        f"{counted(documents, 'document')}, {counted(len(study.memes) - boilerplate, 'meme')}, "
+        f"{counted(boilerplate, 'piece')} of boilerplate, {counted(len(study.flow), 'flow edge')}."
     ]
     if study.memes.is_empty():
         lines.append(
@@ -82,7 +79,7 @@ def _summary(study: Study) -> list[str]:
     if len(study.links):
         found = int(study.links["in_flow"].sum())
         lines.append(
-            f"Flow recovers {found:,} of the {_count(len(study.links), 'explicit link')} "
+            f"Flow recovers {found:,} of the {counted(len(study.links), 'explicit link')} "
             f"between documents ({found / len(study.links):.0%})."
         )
     return lines

@@ -15,6 +15,7 @@ from retold.measures.spelling import LETTERS, Spelling, spell, word_of
 from retold.measures.subsequence import new_columns
 from retold.runtime.arrays import Array, Floats, Ids, Ints, Rows, offsets_of
 from retold.runtime.bits import mix
+from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
 
 
@@ -36,7 +37,7 @@ def empty_features(sizes: Array) -> Rows:
 
 @inline
 def hashed_plane(key: np.uint64, first: int, stop: int) -> int:
-    return first + (int(np.int64(mix(key) >> np.uint64(33))) * (stop - first) >> 31)
+    return first + (signed(mix(key) >> np.uint64(33)) * (stop - first) >> 31)
 
 
 @bare_kernel

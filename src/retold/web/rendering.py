@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from retold.tables.values import counted
 from retold.web.address import PAGE_SIZE, url
 from retold.web.catalog import Record
 from retold.web.marks import cut_pieces, shorten
@@ -18,7 +19,7 @@ _UNITS = (
 
 
 def count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+    return counted(round(number), noun)
 
 
 def percent(part: float, whole: float = 1) -> str:
