@@ -25,12 +25,10 @@ from retold.index.syntax import (
 from retold.index.values import range_query
 from retold.index.words import fold
 from retold.runtime.errors import InputError
+from retold.runtime.limits import DEEPEST_QUERY, MOST_EXPANSIONS, MOST_QUERY_WORDS
 
-MOST_WORDS = 500
 MOST_NEAR_WORDS = 50
-MOST_EXPANSIONS = 20
 LONGEST_FUZZY = 64
-DEEPEST = 40
 MOST_SLOP = 1000
 MOST_BOOST = 1000
 
@@ -91,8 +89,8 @@ class Compiler:
     def _clause(self, node: Node, place: _Place) -> Query | None:
         """Give None for mere punctuation."""
         try:
-            if place.depth > DEEPEST:
-                raise InputError(f"Clauses may be nested {DEEPEST} deep. Use fewer brackets.")
+            if place.depth > DEEPEST_QUERY:
+                raise InputError(f"Clauses may be nested {DEEPEST_QUERY} deep. Use fewer brackets.")
             place = _Place(place.fields, place.boost, place.depth + 1)
             match node:
                 case Words():
@@ -229,8 +227,8 @@ class Compiler:
     def _spend(self, words: int = 1, expansions: int = 1) -> None:
         self._word_count += words
         self._expansions += expansions
-        if self._word_count > MOST_WORDS:
-            raise InputError(f"A query may have {MOST_WORDS} words. Shorten it.")
+        if self._word_count > MOST_QUERY_WORDS:
+            raise InputError(f"A query may have {MOST_QUERY_WORDS} words. Shorten it.")
         if self._expansions > MOST_EXPANSIONS:
             raise InputError(f"A query may have {MOST_EXPANSIONS} wildcard or fuzzy terms.")
 

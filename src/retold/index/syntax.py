@@ -8,8 +8,8 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_a
 
 from retold.index.words import fold
 from retold.runtime.errors import InputError
+from retold.runtime.limits import LONGEST_QUERY
 
-LONGEST_QUERY = 4000
 _CONTEXT = 30
 _WORD = re.compile(r"\w+")
 _MERE_WORDS = re.compile(r"\w[\w ]*")
