@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from retold.api.study import Study
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError
 from retold.runtime.threads import use_threads
 from retold.study.details import read_details
@@ -13,6 +14,7 @@ from retold.tables.documents import Columns
 from retold.tables.read import Source
 
 
+@checked
 def add(
     study: Study | str | os.PathLike[str],
     data: Inputs | None = None,
@@ -25,6 +27,7 @@ def add(
     source: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool | None = None,
     threads: int | None = None,
 ) -> Study:
     """Add documents, with the options that the study was traced with, and open the result.
@@ -36,7 +39,7 @@ def add(
     if data is None and sources is None and not refresh:
         raise InputError("There is nothing to add. Name an input, or give --refresh.")
     path = study.path if isinstance(study, Study) else Path(study)
-    columns = Columns(text, id, time, source, where, date_order)
+    columns = Columns(text, id, time, source, where, date_order, html)
     with use_threads(threads):
         details = None if sources is None else read_details(sources)
         add_to_study([] if data is None else list_inputs(data), path, columns, refresh, details)

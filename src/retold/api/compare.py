@@ -10,12 +10,14 @@ from retold.drift.pair import Pair
 from retold.drift.reading import Reader
 from retold.drift.reasons import explain
 from retold.drift.schemes import SCHEMES
+from retold.runtime.arguments import checked
 from retold.runtime.errors import require_range
 from retold.runtime.progress import note, warn
 from retold.runtime.threads import run_tasks, use_threads
 from retold.tables.edges import EdgeColumns
 
 
+@checked
 def compare(
     old: Any,
     new: Any,

@@ -9,6 +9,7 @@ from retold.api.deduplication import Deduplication
 from retold.api.others import read_other
 from retold.knn.copies import collapse
 from retold.knn.duplicates import Rules, find_duplicates
+from retold.runtime.arguments import checked
 from retold.runtime.arrays import Ints
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
@@ -20,6 +21,7 @@ from retold.tables.write import check_output, write_table
 from retold.text.normalize import Cleaning
 
 
+@checked
 def dedupe(
     data: Source,
     *,
@@ -44,6 +46,7 @@ def dedupe(
     source: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool = False,
     threads: int | None = None,
     seed: int = 0,
 ) -> Deduplication:
@@ -60,7 +63,7 @@ def dedupe(
     cleaning = Cleaning(normalize, strip_tags, mask_numbers)
     check_outputs([keep, clusters], [data, against])
     with use_threads(threads):
-        columns = Columns(text, id, time, source, where, date_order)
+        columns = Columns(text, id, time, source, where, date_order, html)
         documents = read_documents(data, columns)
         own = Columns(against_text, against_id)
         held_out = read_other(against, own, documents, columns, repeated_ids=True)

@@ -7,9 +7,11 @@ from retold.api.trace import trace
 from retold.evaluation.flow import score_flow
 from retold.evaluation.memes import score_memes
 from retold.evaluation.planted import plant_news
+from retold.runtime.arguments import checked
 from retold.runtime.progress import note
 
 
+@checked
 def demo(
     output: str | os.PathLike[str] = "retold-demo",
     *,

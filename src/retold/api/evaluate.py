@@ -11,6 +11,7 @@ from retold.evaluation.alignment import score_alignments
 from retold.evaluation.flow import FlowScores, score_flow
 from retold.evaluation.inputs import check_gold, read_flow, read_mentions
 from retold.evaluation.memes import MemeScores, score_mentions, study_mentions
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice
 from retold.tables.read import Source, read_table
 
@@ -39,6 +40,7 @@ def _flow(found: Any, study: Study | None, gold: Source) -> FlowScores:
     return score_flow(read_flow(study.flow if study else found, "found"), true)
 
 
+@checked
 def evaluate(
     kind: str, data: Study | Source | None = None, gold: Source | None = None, **options: Any
 ) -> pl.DataFrame:

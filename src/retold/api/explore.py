@@ -7,10 +7,12 @@ from threading import Thread
 
 from retold.api.catalog import catalog_of
 from retold.api.study import Study
+from retold.runtime.arguments import checked
 from retold.web.app import LiveStudy
 from retold.web.server import Explorer
 
 
+@checked
 def explore(
     study: Study | str | os.PathLike[str], *, port: int | None = None, browser: bool = True
 ) -> Explorer:

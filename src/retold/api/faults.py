@@ -10,11 +10,13 @@ from retold.api.watch import make_rules
 from retold.drift.reading import Reader
 from retold.drift.series import read_in_turn
 from retold.evaluation.drift import score_drift
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.threads import use_threads
 from retold.tables.edges import EdgeColumns
 
 
+@checked
 def evaluate_drift(
     snapshots: Any,
     *,

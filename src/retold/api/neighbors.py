@@ -15,6 +15,7 @@ from retold.knn.nnctph import Hashing
 from retold.knn.search import Edges
 from retold.knn.table_search import MOST_ROWS, TableSearch
 from retold.measures.registry import Metric, build_measure
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
@@ -26,6 +27,7 @@ from retold.text.normalize import Cleaning
 _DEFAULT = Method()
 
 
+@checked
 def neighbors(
     data: Source,
     *,
@@ -56,6 +58,7 @@ def neighbors(
     source: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool = False,
     threads: int | None = None,
     seed: int = 0,
 ) -> Neighbors:
@@ -71,7 +74,7 @@ def neighbors(
         )
     chosen = Method(method, recall, width, Hashing(stages, hash_length, letters), lsh_threshold)
     check_request(k, min_score, chosen, seed)
-    columns = Columns(text, id, time, source, where, date_order)
+    columns = Columns(text, id, time, source, where, date_order, html)
     cleaning = Cleaning(normalize, strip_tags, mask_numbers)
     with use_threads(threads):
         queries = read_documents(data, columns)

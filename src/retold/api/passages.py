@@ -7,6 +7,7 @@ from retold.api.others import read_other
 from retold.memes.listing import Listing
 from retold.memes.matching import MIN_WORDS, SHINGLE
 from retold.memes.spans import cut_spans
+from retold.runtime.arguments import checked
 from retold.runtime.arrays import Ids
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.progress import note, warn
@@ -25,6 +26,7 @@ _MOST = 10**9
 _PAIR_COLUMNS = [("a", "b"), ("id", "neighbor"), ("column_1", "column_2")]
 
 
+@checked
 def passages(
     data: Source,
     *,
@@ -44,6 +46,7 @@ def passages(
     source: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool = False,
     threads: int | None = None,
 ) -> pl.DataFrame:
     """List shared passages: a, a_start, a_end, b, b_start, b_end, score and words.
@@ -56,7 +59,7 @@ def passages(
     require_range("shingle", shingle, 1, _LONGEST_SHINGLE)
     require_range("partners", partners, 1, _MOST)
     with use_threads(threads):
-        columns = Columns(text, id, time, source, where, date_order)
+        columns = Columns(text, id, time, source, where, date_order, html)
         documents = read_documents(data, columns)
         others = (
             read_other(against, Columns(against_text, against_id), documents, columns) or documents

@@ -6,6 +6,7 @@ import polars as pl
 from retold.graphs.nodes import number_nodes
 from retold.graphs.pagerank import check_settings, in_rank_order, pagerank
 from retold.graphs.sites import GROUPS, by_site, site_of
+from retold.runtime.arguments import checked
 from retold.runtime.arrays import Floats
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
@@ -29,6 +30,7 @@ def _teleport(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -> Floa
     return np.bincount(vertices.to_numpy(), weights / weights.max(), nodes.len()).astype(np.float64)
 
 
+@checked
 def rank(
     edges: Source,
     *,

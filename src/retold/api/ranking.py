@@ -16,6 +16,7 @@ from retold.evaluation.planted import plant_news
 from retold.evaluation.planted_queries import planted_queries, with_links
 from retold.evaluation.ranking import RankingScores, losses_of, weighted_majority
 from retold.index.request import Request
+from retold.runtime.arguments import checked
 from retold.runtime.arrays import Floats
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.progress import Reporter, reporter
@@ -53,6 +54,7 @@ def _compare(
         yield name, open_trial(other, None, request).score(judged, "flow"), None
 
 
+@checked
 def evaluate_ranking(
     data: Study | str | os.PathLike[str] | None = None,
     gold: Source | None = None,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from retold.api.catalog import catalog_of
 from retold.api.study import Study
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.staging import staged
 from retold.tables.write import check_place
@@ -13,6 +14,7 @@ from retold.web.standalone import report_html
 _MOST = 1000
 
 
+@checked
 def report(
     study: Study | str | os.PathLike[str],
     output: str | os.PathLike[str],

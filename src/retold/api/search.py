@@ -15,6 +15,7 @@ from retold.evaluation.ranking import Trial, losses_of, weighted_majority
 from retold.index.finder import Finder
 from retold.index.request import Request, Weights
 from retold.index.syntax import as_plain_words
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
 from retold.study.indexes import open_finder
@@ -52,6 +53,7 @@ def _learn_weights(study: Study, judged: Sequence[Judged], request: Request) -> 
     return weights
 
 
+@checked
 def search(
     study: Study | str | os.PathLike[str],
     query: str,

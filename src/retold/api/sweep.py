@@ -13,6 +13,7 @@ from retold.knn.methods import METHODS, Method
 from retold.knn.nnctph import Hashing
 from retold.knn.search import Search
 from retold.measures.registry import Metric, build_measure
+from retold.runtime.arguments import checked
 from retold.runtime.errors import require_choice, require_range
 from retold.runtime.threads import use_threads
 from retold.tables.documents import Columns, read_documents
@@ -23,6 +24,7 @@ from retold.text.normalize import Cleaning
 _DEFAULT = Method()
 
 
+@checked
 def sweep_neighbors(
     data: Source,
     *,
@@ -45,6 +47,7 @@ def sweep_neighbors(
     text: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool = False,
     threads: int | None = None,
     seed: int = 0,
 ) -> pl.DataFrame:
@@ -62,7 +65,7 @@ def sweep_neighbors(
         check_place(chart, [data])
     with use_threads(threads):
         documents = read_documents(
-            data, Columns(text=text, id="", where=where, date_order=date_order)
+            data, Columns(text=text, id="", where=where, date_order=date_order, html=html)
         )
         texts = distinct_texts(documents, Cleaning(normalize, strip_tags, mask_numbers)).distinct
         search = Search(texts, build_measure(metric, texts, shingle=shingle, costs=costs), 0, seed)

@@ -7,6 +7,7 @@ from pathlib import Path
 from retold.api.study import Study
 from retold.memes.matching import MIN_WORDS, SHINGLE
 from retold.memes.rewording.options import Rewording
+from retold.runtime.arguments import checked
 from retold.runtime.threads import use_threads
 from retold.study.details import read_details
 from retold.study.evidence import borrow_statistics
@@ -18,6 +19,7 @@ from retold.tables.documents import Columns
 from retold.tables.read import Source
 
 
+@checked
 def trace(
     data: Inputs,
     output: str | os.PathLike[str],
@@ -39,6 +41,7 @@ def trace(
     source: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool = False,
     threads: int | None = None,
 ) -> Study:
     """Group what documents share into memes, trace its flow, and write a study to `output`.
@@ -56,7 +59,7 @@ def trace(
         across=across,
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
         rewording=Rewording(rewording, similarity, model),
-        columns=Columns(text, id, time, source, where, date_order),
+        columns=Columns(text, id, time, source, where, date_order, html),
     )
     with use_threads(threads):
         learned = (

@@ -15,6 +15,7 @@ from retold.bursts.chunks import Ahead
 from retold.bursts.settings import ALL, COUNTERS, Settings, parse_window
 from retold.bursts.state import StateFile, open_state
 from retold.bursts.tracker import Tracker
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note, stage
 from retold.runtime.threads import thread_count, use_threads
@@ -76,6 +77,7 @@ def _follow(
     return pl.concat(kept) if kept else pl.DataFrame(schema=tracker.schema())
 
 
+@checked
 def trends(
     data: Source,
     *,
@@ -95,6 +97,7 @@ def trends(
     source: str | None = None,
     where: str | None = None,
     date_order: str | None = None,
+    html: bool = False,
     threads: int | None = None,
     seed: int = 0,
 ) -> pl.DataFrame:
@@ -115,7 +118,9 @@ def trends(
     check_place(state, [data])
     with use_threads(threads), ExitStack() as stack:
         saved = None if state is None else stack.enter_context(open_state(Path(state)))
-        feed = Feed(data, Columns(text, "", time, source, where, date_order), length, sort=sort)
+        feed = Feed(
+            data, Columns(text, "", time, source, where, date_order, html), length, sort=sort
+        )
         if feed.window != length:
             settings = replace(settings, window=feed.window, by="count")
         tracker, kept = saved.load(settings) if saved else (Tracker(settings), [])

@@ -16,6 +16,7 @@ from retold.drift.reading import Reader
 from retold.drift.series import Entry, read_in_turn
 from retold.drift.state import load_state, locked, save_state
 from retold.drift.watcher import Rules, judge
+from retold.runtime.arguments import checked
 from retold.runtime.errors import require_choice, require_range
 from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
@@ -86,6 +87,7 @@ def _unseen(entries: list[Entry], log: pl.DataFrame) -> list[Entry]:
     return unseen
 
 
+@checked
 def watch(
     snapshots: Any,
     *,

@@ -30,3 +30,4 @@ DateOrder = Annotated[
     str | None,
     Option("--date-order", metavar="dmy|mdy", help="How to read dates such as 01/02/2024."),
 ]
+Html = Annotated[bool, Option("--html", help="The texts are HTML: keep only their words.")]

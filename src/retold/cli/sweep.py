@@ -7,7 +7,7 @@ from typer import Option
 
 from retold.cli import string_options as strings
 from retold.cli.job import run_job
-from retold.cli.options import DateOrder, Output, Seed, TextColumn, Threads, Where
+from retold.cli.options import DateOrder, Html, Output, Seed, TextColumn, Threads, Where
 
 
 def neighbors(
@@ -36,6 +36,7 @@ def neighbors(
     text: TextColumn = None,
     where: Where = None,
     date_order: DateOrder = None,
+    html: Html = False,
     threads: Threads = None,
     seed: Seed = 0,
 ) -> None:

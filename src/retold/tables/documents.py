@@ -35,6 +35,7 @@ USUAL_NAMES = {role: names.split() for role, names in _USUAL_NAMES.items()}
 ALL_NAMES = " ".join(_USUAL_NAMES.values()).split()
 
 type Roles = dict[str, str | None]
+type TimeParser = Callable[[pl.Series, str | None], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Columns:
     source: str | None = None
     where: str | None = None
     date_order: str | None = None
+    html: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Documents:
     ids_given: bool
     _roles: Roles
     _times: Callable[[], pl.DataFrame]
+    # For each row of the input, whether it is among these.
+    chosen: pl.Series
 
     def __len__(self) -> int:
         return self.original.height
@@ -118,9 +122,11 @@ def time_cells(cells: pl.DataFrame, name: str | None) -> pl.Series:
     return column
 
 
-def _read_times(cells: pl.DataFrame, name: str | None, order: str | None) -> pl.DataFrame:
+def _read_times(
+    cells: pl.DataFrame, name: str | None, order: str | None, parse: TimeParser
+) -> pl.DataFrame:
     """A study's documents bring their own precision, which their padded times no longer show."""
-    times = parse_times(time_cells(cells, name), order)
+    times = parse(time_cells(cells, name), order)
     stated = cells.get_column("time_precision", default=None)
     if name != "time" or stated is None or not _is_precision(stated):
         return times
@@ -174,7 +180,7 @@ def _ids(column: pl.Series, *, from_file: bool) -> pl.Series:
     return as_text(as_text(column).str.strip_chars() if from_file else column)
 
 
-def _check_ids(ids: pl.Series) -> None:
+def check_ids(ids: pl.Series) -> None:
     if ids.n_unique() < ids.len():
         repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
         some = ", ".join(repr(str(id)[:60]) for id in repeated.head(5))
@@ -206,39 +212,62 @@ def _check_texts(texts: pl.Series) -> None:
             f"The text {first_marked(texts.str.head(60), too_long)} is over "
             f"{MAX_TEXT_BYTES // 10**6} MB. Split it into several rows."
         )
-    if not texts.count():
-        raise InputError(f"Column {texts.name!r} is empty. Name the text column with --text.")
+
+
+def require_texts(name: str | None, count: int) -> None:
+    if not count:
+        raise InputError(f"Column {name!r} is empty. Name the text column with --text.")
+
+
+def layout_for(columns: Columns) -> Layout:
+    if columns.date_order is not None:
+        require_choice("date order", columns.date_order, DATE_ORDERS)
+    given = filter(None, [columns.text, columns.id, columns.time, columns.source])
+    return Layout([*given, *ALL_NAMES])
 
 
 def read_documents(
     data: Source, columns: Columns | None = None, *, repeated_ids: bool = False
 ) -> Documents:
     columns = columns or Columns()
-    if columns.date_order is not None:
-        require_choice("date order", columns.date_order, DATE_ORDERS)
-    given = filter(None, [columns.text, columns.id, columns.time, columns.source])
-    frame = read_table(data, Layout([*given, *ALL_NAMES]))
+    frame = read_table(data, layout_for(columns))
     from_file = isinstance(data, str | os.PathLike)
     if frame.is_empty():
         raise NoMatch(f"{data if from_file else 'The input'} has no rows. Give at least one text.")
     cells = flatten(frame)
     roles = find_roles(cells, columns)
     note_guesses(cells, roles, columns, from_file)
+    require_texts(roles["text"], as_text(cells[str(roles["text"])]).count())
+    return choose_documents(frame, roles, columns, from_file=from_file, repeated_ids=repeated_ids)
+
+
+def choose_documents(
+    frame: pl.DataFrame,
+    roles: Roles,
+    columns: Columns,
+    *,
+    from_file: bool,
+    repeated_ids: bool,
+    first_row: int = 0,
+    parse: TimeParser = parse_times,
+) -> Documents:
+    """The documents of a table, or of the piece of one that starts at first_row."""
+    cells = flatten(frame)
     texts = as_text(cells[str(roles["text"])])
     _check_texts(texts)
     if id_name := roles["id"]:
         ids = _ids(cells[id_name], from_file=from_file)
     else:
-        ids = pl.int_range(frame.height, eager=True)
+        ids = pl.int_range(first_row, first_row + frame.height, eager=True)
 
     # Rows that --where leaves out still show the order of day and month, and the precision.
-    times = cache(lambda: _read_times(cells, roles["time"], columns.date_order))
+    times = cache(lambda: _read_times(cells, roles["time"], columns.date_order, parse))
     visible = pl.DataFrame(frame.to_dict() | cells.to_dict() | {"id": ids})
     chosen = _rows_with_ids(ids, texts, matching_rows(visible, columns.where, roles, times))
     if not chosen.all():
         frame, ids, texts = frame.filter(chosen), ids.filter(chosen), texts.filter(chosen)
     if id_name and not repeated_ids:
-        _check_ids(ids)
+        check_ids(ids)
     return Documents(
         frame,
         ids.alias("id"),
@@ -246,4 +275,5 @@ def read_documents(
         bool(id_name),
         roles,
         lambda: times().filter(chosen),
+        chosen,
     )

@@ -31,6 +31,10 @@ def add(
     source: SourceColumn = None,
     where: Where = None,
     date_order: DateOrder = None,
+    html: Annotated[
+        bool | None,
+        Option("--html/--no-html", help="Whether the texts are HTML.", show_default="as traced"),
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Bring new documents into a study, with the options that it was traced with."""
@@ -50,6 +54,7 @@ def add(
             source=source,
             where=where,
             date_order=date_order,
+            html=html,
         )
         print_findings(grown)
 

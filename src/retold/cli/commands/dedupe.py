@@ -50,6 +50,7 @@ def dedupe(
     source: options.SourceColumn = None,
     where: options.Where = None,
     date_order: options.DateOrder = None,
+    html: options.Html = False,
     threads: options.Threads = None,
     seed: options.Seed = 0,
 ) -> None:
@@ -83,6 +84,7 @@ def dedupe(
             source=source,
             where=where,
             date_order=date_order,
+            html=html,
             seed=seed,
         )
         emit(result.with_text() if shows_text(output) else result.table, output)

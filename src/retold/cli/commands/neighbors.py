@@ -51,6 +51,7 @@ def neighbors(
     source: shared.SourceColumn = None,
     where: shared.Where = None,
     date_order: shared.DateOrder = None,
+    html: shared.Html = False,
     threads: shared.Threads = None,
     seed: shared.Seed = 0,
 ) -> None:

@@ -49,6 +49,7 @@ def passages(
     source: options.SourceColumn = None,
     where: options.Where = None,
     date_order: options.DateOrder = None,
+    html: options.Html = False,
     threads: options.Threads = None,
 ) -> None:
     """List the passages that documents share, with their offsets in both texts."""
@@ -77,6 +78,7 @@ def passages(
             source=source,
             where=where,
             date_order=date_order,
+            html=html,
         )
         emit(table, output)
 

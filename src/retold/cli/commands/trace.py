@@ -7,6 +7,7 @@ from retold.cli.details import SourceDetails
 from retold.cli.job import run_job
 from retold.cli.options import (
     DateOrder,
+    Html,
     IdColumn,
     SourceColumn,
     TextColumn,
@@ -59,6 +60,7 @@ def trace(
     source: SourceColumn = None,
     where: Where = None,
     date_order: DateOrder = None,
+    html: Html = False,
     threads: Threads = None,
 ) -> None:
     """Find the passages and sayings that travel, and who had them first."""
@@ -87,6 +89,7 @@ def trace(
             source=source,
             where=where,
             date_order=date_order,
+            html=html,
         )
         print_findings(study)
 

@@ -43,6 +43,7 @@ def trends(
     source: options.SourceColumn = None,
     where: options.Where = None,
     date_order: options.DateOrder = None,
+    html: options.Html = False,
     threads: options.Threads = None,
     seed: options.Seed = 0,
 ) -> None:
