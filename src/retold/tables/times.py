@@ -1,5 +1,7 @@
 """Times as intervals: a start, and a precision that says how wide."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from retold.runtime.errors import InputError
@@ -18,6 +20,7 @@ _WIDTHS = {
     "microsecond": "1us",
 }
 PRECISIONS = list(_WIDTHS)
+CLOCK_UNITS = PRECISIONS[3:]
 _NAIVE = pl.Datetime("us")
 _PLAIN_ISO = r"(?-u)^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:[0-5]\d(\.0+)?(Z|\+00:?00)?$"
 _SERIAL_OF_1970 = 25569
@@ -104,57 +107,104 @@ def _at_start_of(unit: str, column: str = "utc") -> pl.Expr:
     return pl.col(column).dt.truncate(_WIDTHS[unit]) == pl.col(column)
 
 
-def _with_precision(times: pl.DataFrame) -> pl.DataFrame:
-    """Exports pad a date to midnight and a minute to :00, so the column shows what is known."""
+def _is_timed() -> pl.Expr:
     stated = pl.col("precision")
-    timed = pl.col("utc").is_not_null() & (stated.is_null() | (stated == "minute"))
-    midnight = timed & (_at_start_of("day") | _at_start_of("day", "local"))
-    midnights = times.filter(midnight)["utc"].n_unique()
-    others = times.filter(timed & ~midnight)["utc"].unique().dt.time().unique_counts()
-    padded = bool((others * _PADDING_RATIO < midnights).all())
-    if padded and others.len():
-        note("Times at exactly midnight are too many to be chance, so they count as whole days.")
-    finest = next(
-        unit
-        for unit in ("minute", "second", "millisecond", "microsecond")
-        if times.select(_at_start_of(unit).all()).item()
-    )
+    return pl.col("utc").is_not_null() & (stated.is_null() | (stated == "minute"))
+
+
+def _is_midnight() -> pl.Expr:
+    return _is_timed() & (_at_start_of("day") | _at_start_of("day", "local"))
+
+
+def clock_readings(times: pl.DataFrame) -> pl.DataFrame:
+    """The distinct times that have a clock, and whether each is at midnight."""
+    return times.filter(_is_timed()).select("utc", midnight=_is_midnight()).unique()
+
+
+def finest_unit(times: pl.DataFrame) -> str:
+    return next(unit for unit in CLOCK_UNITS if times.select(_at_start_of(unit).all()).item())
+
+
+class Grain(NamedTuple):
+    """Exports pad a date to midnight and a minute to :00, so the column shows what is known."""
+
+    padded: bool
+    finest: str
+
+    @staticmethod
+    def of(midnights: int, commonest_other: int, finest: str) -> Grain:
+        """The counts are of distinct times: at midnight, and at the commonest other clock time."""
+        padded = not commonest_other or commonest_other * _PADDING_RATIO < midnights
+        if padded and commonest_other:
+            note(
+                "Times at exactly midnight are too many to be chance, so they count as whole days."
+            )
+        return Grain(padded, finest)
+
+
+def with_precision(times: pl.DataFrame, grain: Grain) -> pl.DataFrame:
     return times.select(
         time=pl.col("utc").dt.replace_time_zone("UTC"),
-        time_precision=pl.when(midnight & padded)
+        time_precision=pl.when(_is_midnight() & grain.padded)
         .then(pl.lit("day"))
         .when(pl.col("utc").is_not_null())
-        .then(stated.fill_null(finest)),
+        .then(pl.col("precision").fill_null(grain.finest)),
     )
 
 
-def _report_unread(text: pl.Series, unread: pl.Series) -> None:
-    if not unread.any():
-        return
-    # A word such as "unknown" plainly says that there is no time.
-    failed = unread & text.str.contains(r"\d").fill_null(False)
-    if failed.sum() > _TOLERATED * text.count():
-        raise InputError(
-            f"Column {text.name!r} has {first_marked(text, failed)}, which is not a known form of "
-            "time. Write it like 2024-01-31 14:05, name another column with --time, or give "
-            "--time '' to do without."
-        )
-    warn(
-        f"Column {text.name!r} has no readable time in {count_rows(int(unread.sum()))}, such as "
-        f"{first_marked(text, unread)}. They count as undated."
-    )
+class Unread(NamedTuple):
+    """How many cells are filled, unread, and unread in spite of digits, with examples."""
+
+    filled: int = 0
+    unread: int = 0
+    failed: int = 0
+    first_unread: str = ""
+    first_failed: str = ""
+
+    @staticmethod
+    def of(text: pl.Series, times: pl.DataFrame) -> Unread:
+        unread = text.is_not_null() & times["utc"].is_null()
+        if not unread.any():
+            return Unread(text.count())
+        # A word such as "unknown" plainly says that there is no time.
+        failed = unread & text.str.contains(r"\d").fill_null(False)
+        examples = (first_marked(text, marks) if marks.any() else "" for marks in (unread, failed))
+        return Unread(text.count(), int(unread.sum()), int(failed.sum()), *examples)
+
+    def report(self, name: str) -> None:
+        if self.failed > _TOLERATED * self.filled:
+            raise InputError(
+                f"Column {name!r} has {self.first_failed}, which is not a known form of time. "
+                "Write it like 2024-01-31 14:05, name another column with --time, or give "
+                "--time '' to do without."
+            )
+        if self.unread:
+            warn(
+                f"Column {name!r} has no readable time in {count_rows(self.unread)}, such as "
+                f"{self.first_unread}. They count as undated."
+            )
+
+
+def read_instants(values: pl.Series, order: str | None) -> tuple[pl.DataFrame, Unread]:
+    """Columns local, utc and precision, which is null where only the whole column can show it."""
+    if values.dtype in (pl.Date, pl.Null):
+        values = values.cast(_NAIVE)
+    if values.dtype == pl.Datetime:
+        return _from_instants(values), Unread()
+    text = as_text(as_text(values).str.strip_chars())
+    times = _from_text(text, order)
+    return times, Unread.of(text, times)
 
 
 def parse_times(values: pl.Series, order: str | None = None) -> pl.DataFrame:
     """Columns time and time_precision. A time without a zone is taken as UTC."""
-    if values.dtype in (pl.Date, pl.Null):
-        values = values.cast(_NAIVE)
-    if values.dtype == pl.Datetime:
-        return _with_precision(_from_instants(values))
-    text = as_text(as_text(values).str.strip_chars())
-    times = _from_text(text, order)
-    _report_unread(text, text.is_not_null() & times["utc"].is_null())
-    return _with_precision(times)
+    times, unread = read_instants(values, order)
+    unread.report(values.name)
+    readings = clock_readings(times)
+    others = readings.filter(~pl.col("midnight"))["utc"].dt.time().unique_counts()
+    commonest = int(others.to_numpy().max(initial=0))
+    grain = Grain.of(int(readings["midnight"].sum()), commonest, finest_unit(times))
+    return with_precision(times, grain)
 
 
 def parse_instants(values: pl.Series, order: str | None = None) -> pl.Series:
