@@ -85,3 +85,11 @@ def test_batches_give_the_same_links():
 def test_an_add_finds_further_uses(tmp_path):
     study = trace([*UNRELATED, *LIPSTICK[:6]], tmp_path / "study")
     assert set(LIPSTICK) in memes_of(add(study, list(LIPSTICK[6:])))
+
+
+def test_two_uses_that_differ_in_the_first_word_are_no_saying():
+    pair = [
+        "All weekend I was resting on the sofa.",
+        "We watch while our backs take root on the sofa.",
+    ]
+    assert phrases([*UNRELATED, *pair]) == []
