@@ -53,12 +53,10 @@ def test_rows_not_yet_returned_survive_a_crash(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(state.StateFile, "save", lambda *given: save(*given) or 1 / 0)
         retold.trends(path, state=tmp_path / "state")
-    (draft := tmp_path / ".0123abcd.state").write_text("half")
     retold.trends(path, state=tmp_path / "state", output=tmp_path / "out.parquet")
     resumed = pl.read_parquet(tmp_path / "out.parquet")
     assert resumed.drop("closed").equals(retold.trends(path).drop("closed"))
     assert resumed["window"][0] == START
-    assert not draft.exists()
 
 
 def test_a_state_of_the_first_format_resumes(tmp_path):

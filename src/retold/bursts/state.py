@@ -1,6 +1,5 @@
 """A tracker in one file, which is replaced whole or not at all."""
 
-import glob
 import math
 import os
 import time
@@ -192,8 +191,6 @@ def open_state(path: Path) -> Iterator[StateFile]:
     except Timeout:
         raise InputError(f"Another run is using {path}. Stop it, or name another file.") from None
     try:
-        for draft in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
-            draft.unlink()  # A run was killed as it saved.
         yield StateFile(path)
     finally:
         lock.release()
