@@ -17,7 +17,7 @@ import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
-from retold.runtime.staging import staged
+from retold.runtime.staging import DRAFT_PREFIX, staged
 from retold.runtime.threads import thread_count
 
 type Compression = Literal["lz4", "uncompressed"]
@@ -150,13 +150,28 @@ class Change:
             self.written[part].result()
 
 
+def _is_ours(folder: Path) -> bool:
+    """A study, or the start of one. The lock alone is no proof, as a watch leaves one too."""
+    if not (folder / _LOCK).exists():
+        return False
+
+    def names(pattern: str) -> Iterator[str]:
+        files = filter(Path.is_file, folder.glob(pattern))
+        return (file.relative_to(folder).as_posix() for file in files)
+
+    return any(map(_PART.fullmatch, names("*/*.parquet"))) or all(
+        name.startswith((_LOCK, _INCOMING, DRAFT_PREFIX)) or name == MANIFEST
+        for name in names("**/*")
+    )
+
+
 def check_target(path: Path, inputs: Sequence[object]) -> None:
     """Refuse to write a study over anything but a study or an empty folder."""
     if not path.exists():
         if not path.absolute().parent.is_dir():
             raise InputError(f"The folder {path.parent} does not exist. Create it, or change -o.")
         return
-    ours = (path / _LOCK).exists()
+    ours = _is_ours(path)
     if not path.is_dir() or not (ours or (path / MANIFEST).exists() or not any(path.iterdir())):
         raise InputError(f"{path} exists and is not a study. Give -o a new or an empty folder.")
     if (path / MANIFEST).exists():
@@ -166,8 +181,9 @@ def check_target(path: Path, inputs: Sequence[object]) -> None:
     for data in inputs:
         if isinstance(data, str | os.PathLike):
             file = Path(data).resolve()
-            inside = file.is_relative_to(path.resolve())
-            if inside and _PART.fullmatch(file.relative_to(path.resolve()).as_posix()):
+            if not file.is_relative_to(path.resolve()) or str(data) == "-":
+                continue
+            if not file.is_file() or _PART.fullmatch(file.relative_to(path.resolve()).as_posix()):
                 raise InputError(f"{data} is part of the study {path}. Give -o another folder.")
 
 

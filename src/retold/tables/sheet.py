@@ -40,7 +40,8 @@ def _fit(column: pl.Series) -> pl.Series:
             .cast(pl.Date if dtype == pl.Date else pl.Datetime("us"))
         )
     text = column.cast(pl.String)
-    if (text.str.len_chars() > _MAX_CELL).any():
+    pairs = text.str.count_matches("[\U00010000-\U0010ffff]")  # Excel counts an emoji twice.
+    if (text.str.len_chars() + pairs > _MAX_CELL).any():
         raise InputError(
             f"A worksheet cell holds {_MAX_CELL:,} characters, and {column.name!r} has more. "
             "Use .parquet or .csv."
