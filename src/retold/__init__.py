@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from retold.runtime import forks as _forks  # noqa: F401  (It must hear of a fork.)
 from retold.runtime.errors import InputError as InputError
 
 if TYPE_CHECKING:

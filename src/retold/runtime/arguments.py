@@ -9,6 +9,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, TypeAliasType, Union, get_args, get_origin
 
 from retold.runtime.errors import InputError
+from retold.runtime.forks import require_working_threads
 
 _NAMES = {
     str: "a string",
@@ -70,6 +71,7 @@ def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
                 wanted = " or ".join(_describe(kind) for kind in kinds)
                 shown = " ".join(repr(value).split())[:60]
                 raise InputError(f"{name} must be {wanted}, not {shown}.")
+        require_working_threads()
         return function(*args, **kwargs)
 
     return call
