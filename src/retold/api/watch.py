@@ -1,7 +1,7 @@
 """Watch a series of snapshots for one that is broken."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,6 +105,7 @@ def watch(
     date_order: str | None = None,
     header: bool | None = None,
     where: str | None = None,
+    on_result: Callable[[Watch], object] | None = None,
     threads: int | None = None,
     seed: int = 0,
 ) -> Watch:
@@ -115,6 +116,7 @@ def watch(
     `threshold` replaces the forecast limits with a fixed one for ss, or with a mapping from
     measure to limit. A change that `settle` snapshots in a row show is the new normal. With the
     folder `state`, a call goes on from the last one and reads only snapshots that are new.
+    `on_result` gets the result before the state moves on, so that a failure loses no alarm.
     """
     rules = make_rules(threshold, settle, seed)
     reader = Reader(EdgeColumns(source, target, weight, where, header), quality, group, undirected)
@@ -132,6 +134,9 @@ def watch(
                 rows.append(log_row(name, snapshot, verdict) | {"stamp": entry.stamp})
             judged = pl.DataFrame(rows, SCHEMA)
             log = pl.concat([log, judged])
+            result = Watch(judged.select(*SHOWN), log.drop("stamp"), every)
+            if on_result:
+                on_result(result)
             if folder is not None and rows:
                 save_state(folder, memory, log, options)
-    return Watch(judged.select(*SHOWN), log.drop("stamp"), every)
+    return result

@@ -24,10 +24,12 @@ def _parse_thresholds(given: list[str]) -> dict[str, float]:
 def _check_output(output: Path | None, snapshots: list[Path], quality: str | None) -> None:
     from retold.tables.write import check_output, check_place
 
+    # Of a folder, pages and subfolders are not read.
+    files = [quality, *(path for path in snapshots if not path.is_dir())]
     if output and output.suffix.lower() == ".html":
-        check_place(output, [*snapshots, quality])
+        check_place(output, files)
         return
-    check_output(output, [*snapshots, quality])
+    check_output(output, files)
     if output and output.resolve().parent in (path.resolve() for path in snapshots):
         raise InputError(f"{output} would be among the snapshots. Write it in another folder.")
 
@@ -92,8 +94,7 @@ def watch(
 
         _check_output(output, snapshots, quality)
         options.update(threshold=_parse_thresholds(threshold or []))
-        result = watch(**options)
-        _show(result, output)
+        result = watch(**options, on_result=lambda judged: _show(judged, output))
         if result.alarm:
             raise Exit(1)
 
