@@ -13,10 +13,11 @@ from queue import Empty, Full, Queue
 from threading import Event, Thread
 
 from retold.runtime.errors import InputError
+from retold.runtime.limits import MAX_TEXT_BYTES
 from retold.tables.content import COMPRESSIONS, STANDARD_INPUT, split_suffix
 
 CHUNK = 1 << 21
-LONGEST_LINE = 1 << 24
+LONGEST_LINE = MAX_TEXT_BYTES
 # What stands for a line that is too long. It is not UTF-8, so it counts as broken.
 _TOO_LONG = b"\xff"
 _TICK = 0.2
@@ -108,7 +109,7 @@ def _unpacked(path: Path) -> Generator[bytes]:
 
 def read_chunks(path: Path) -> Generator[bytes]:
     """Runs of whole lines. A quiet pipe gives an empty one several times a second."""
-    rest, skipping = b"", False
+    rest, skipping = bytearray(), False
     with closing(_as_they_come(path) if is_live(path) else _unpacked(path)) as blocks:
         for block in blocks:
             if skipping:
@@ -116,8 +117,10 @@ def read_chunks(path: Path) -> Generator[bytes]:
                 block, skipping = found + block, not found
             cut = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
             yield b"".join([rest, memoryview(block)[:cut]]) if cut else b""
-            rest = block[cut:] if cut else rest + block
+            if cut:
+                rest.clear()
+            rest += block[cut:]
             if len(rest) > LONGEST_LINE:
-                rest, skipping = _TOO_LONG, True
+                rest, skipping = bytearray(_TOO_LONG), True
     if rest:
-        yield rest
+        yield bytes(rest)

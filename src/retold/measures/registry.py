@@ -13,6 +13,7 @@ from retold.measures.jaro_winkler import JaroWinkler
 from retold.measures.levenshtein import Levenshtein
 from retold.measures.weighted_levenshtein import WeightedLevenshtein
 from retold.runtime.errors import InputError, require_choice
+from retold.runtime.limits import LONGEST_ALIGNED
 
 type Metric = str | Callable[[str, str], float]
 
@@ -24,6 +25,16 @@ METRICS: dict[str, Callable[..., Measure]] = {
     "jaccard": Jaccard,
     "cosine": Cosine,
 }
+_QUADRATIC = ("jaro-winkler", "levenshtein", "weighted-levenshtein")
+
+
+def _check_lengths(texts: pl.Series, metric: str) -> None:
+    lengths = texts.filter(texts.str.len_bytes() > LONGEST_ALIGNED).str.len_chars()
+    if (longest := max(lengths, default=0)) > LONGEST_ALIGNED:
+        raise InputError(
+            f"One text has {longest:,} characters, and {metric} takes up to {LONGEST_ALIGNED:,}, "
+            "as its work grows with the square of the length. Use --metric jaccard or cosine."
+        )
 
 
 def build_measure(
@@ -41,6 +52,8 @@ def build_measure(
         raise InputError(f"costs are for the weighted-levenshtein metric, not for {metric}.")
     if shingle is not None and metric not in ("jaccard", "cosine"):
         raise InputError(f"shingle is for the jaccard and cosine metrics, not for {metric}.")
+    if metric in _QUADRATIC:
+        _check_lengths(texts, metric)
     options = {
         name: given for name, given in (("costs", costs), ("shingle", shingle)) if given is not None
     }

@@ -10,6 +10,9 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 # Text packs to about a fifth. A file far beyond that is refused before it fills the memory.
 ALWAYS_UNPACKED, MAX_PACKING = 2**29, 200
 
+# Characters of a text under a measure whose work grows with the square of its length.
+LONGEST_ALIGNED = 1_000_000
+
 # Queries and conditions
 LONGEST_QUERY = 4000
 MOST_QUERY_WORDS = 500
