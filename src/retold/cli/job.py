@@ -1,5 +1,6 @@
 """Run a command's work with progress, one-line errors and a prompt Ctrl-C."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from retold.runtime.errors import InputError
 from retold.runtime.progress import reporter
 from retold.runtime.staging import discard_unfinished
 from retold.runtime.threads import use_threads
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _exit_now(status: int) -> NoReturn:
@@ -49,6 +52,9 @@ def run_job(work: Callable[[], None], threads: int | None = None) -> None:
         terminal.note("Error: out of memory. Work on fewer rows, with --where or a smaller file.")
         raise typer.Exit(2) from None
     except (InputError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            terminal.note(f"Error: {error.strerror}. Make room on the disk, and run again.")
+            _exit_now(2)  # A usual exit would try standard output once more.
         terminal.note(f"Error: {error}")
         raise typer.Exit(2) from None
     finally:

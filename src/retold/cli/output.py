@@ -1,5 +1,6 @@
 """A command's result: to a file, a terminal or a pipe."""
 
+import re
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ import polars as pl
 from rich.console import RenderableType
 
 from retold.cli.fitted import FittedTable
-from retold.cli.terminal import console, printable
+from retold.cli.terminal import LATER_CODES, console, printable
 from retold.runtime.progress import note
 from retold.tables.values import count_rows
 from retold.tables.write import write_table
@@ -16,6 +17,7 @@ from retold.tables.write import write_table
 _TERMINAL_ROWS = 40
 _CELL_LENGTH = 200
 _PIPE_ROWS = 100_000
+_LATER_CODES = re.compile(f"[{LATER_CODES}]")
 
 
 def shows_text(output: Path | None) -> bool:
@@ -49,6 +51,14 @@ def print_table(frame: pl.DataFrame, title: str | None = None, *, stderr: bool =
     console(stderr=stderr).print(as_table(frame, title))
 
 
+def _as_lines(rows: pl.DataFrame) -> bytes:
+    """A pipe often ends at a terminal, and JSON by itself escapes only the codes below 32."""
+    lines = rows.write_ndjson()
+    if not lines.isascii():
+        lines = _LATER_CODES.sub(lambda code: f"\\u{ord(code[0]):04x}", lines)
+    return lines.encode()
+
+
 def emit(frame: pl.DataFrame, output: Path | None) -> None:
     if output is not None:
         write_table(frame, output)
@@ -60,5 +70,5 @@ def emit(frame: pl.DataFrame, output: Path | None) -> None:
     else:
         # Through Python's own stream, so that a closed pipe raises BrokenPipeError.
         for rows in frame.iter_slices(_PIPE_ROWS):
-            sys.stdout.buffer.write(rows.write_ndjson().encode())
+            sys.stdout.buffer.write(_as_lines(rows))
         sys.stdout.buffer.flush()

@@ -11,7 +11,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from retold.runtime.progress import Advance, Reporter
 
-_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+# The control codes past ASCII, and the marks that break or reorder a line.
+LATER_CODES = r"\x80-\x9f\u2028-\u202e\u2066-\u2069"
+_CONTROL_CODES = re.compile(rf"[\x00-\x1f\x7f{LATER_CODES}]+")
 
 
 def printable(text: str) -> str:
