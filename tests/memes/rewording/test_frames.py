@@ -39,7 +39,10 @@ def naive_bound_frames(rows, uncommon, most_uses):
         if len(found) >= 2
         and min(counts[term] for term in kept) <= 3 * len(found)
         and commonest - 2 * len(found) <= uncommon
-        and min(ends for *_, ends in found) - 2 * len(found) <= len(rows) / 2000
+        and any(
+            ends - 2 * len(found) <= len(rows) / 2000 and most - 2 * len(found) <= uncommon
+            for *_, most, ends in found
+        )
     }
 
 

@@ -10,7 +10,6 @@ from retold.memes.rewording.rarity import counts_at_rate, expected_rates
 from retold.memes.rewording.terms import LONG_WORD
 from retold.runtime.arrays import Array, Bools, Rows, offsets_of
 from retold.runtime.bits import mix
-from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.threads import run_tasks
 
@@ -123,11 +122,9 @@ def _propose(
                 if gap == WORDS - 1 and left and right:  # A very rare word may have literal uses.
                     others = -((int(sentences * VERY_RARE) - anchor) // _BOUND)
                     need = max(others, -(-anchor // _LOOSELY_BOUND))
-                # A saying's words often come twice: "but it is still a pig".
-                need = max(need, 2, (max(ends, counts[at + gap]) - uncommon + 1) // 2)
-                if anchor >= 2 and need <= most_uses:
+                if anchor >= 2 and need <= most_uses and counts[at + gap] <= uncommon + most_uses:
                     out.keys[used] = key >> np.uint64(32)
-                    out.places[used], out.needs[used] = at * WORDS + gap, signed(need)
+                    out.places[used], out.needs[used] = at * WORDS + gap, max(need, 2)
                     used += 1
     return used
 
@@ -169,6 +166,7 @@ def list_frames(pieces: Pieces, vocabulary: Vocabulary) -> pl.DataFrame:
     counts = vocabulary.counts(terms)
     is_gap = gaps[:, None] == np.arange(WORDS)
     uses = pl.col("uses")
+    own = 2 * uses  # A saying's words often come twice: "but it is still a pig".
     return (
         phrases.with_columns(
             frame=pl.DataFrame(terms * ~is_gap, orient="row").hash_rows(),
@@ -178,7 +176,10 @@ def list_frames(pieces: Pieces, vocabulary: Vocabulary) -> pl.DataFrame:
             jointed=(counts > vocabulary.joints[terms & 255])[:, 1:-1].all(axis=1),
         )
         .with_columns(uses=pl.len().over("frame").cast(pl.Int32))
-        .with_columns(ends=pl.col("ends") - 2 * uses, bound=pl.col("anchor") <= _BOUND * uses)
-        .filter(uses.is_between("need", vocabulary.most_uses))
+        .with_columns(ends=pl.col("ends") - own, bound=pl.col("anchor") <= _BOUND * uses)
+        .filter(
+            uses.is_between("need", vocabulary.most_uses),
+            pl.max_horizontal("ends", pl.Series(counts[is_gap]) - own) <= vocabulary.uncommon,
+        )
         .filter(pl.col("ends").min().over("frame") <= vocabulary.sentences * RARE)
     )
