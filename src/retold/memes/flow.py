@@ -5,8 +5,9 @@ import polars as pl
 
 from retold.memes.corpus import EARLIEST, facts, independent, precedes
 from retold.memes.explanation import explain
+from retold.memes.families import sum_digests
 from retold.memes.spans import expand_ranges
-from retold.runtime.arrays import Ints
+from retold.runtime.arrays import Bools, Hashes, Ints
 
 FLOWS = ("best", "chain", "all", "pairs")
 MOST_TIES = 32
@@ -46,17 +47,42 @@ def _share_with_ties(
     return edges.with_columns(pl.col("weight") / pl.len().over("link"))
 
 
-def link_flow(links: pl.DataFrame, corpus: pl.DataFrame, kind: str) -> pl.DataFrame:
-    """The `best` or `pairs` flow."""
-    columns = "a", "a_start", "a_end", "a_depth", "b", "b_start", "b_end", "b_depth", "score"
+def _weighted(links: pl.DataFrame) -> pl.DataFrame:
     matched = pl.col("words") * pl.when("reworded").then("score").otherwise(1)
-    links = links.select(*columns, weight=matched * pl.col("own"))
+    return links.with_columns(weight=matched * pl.col("own")).drop("words", "reworded", "own")
+
+
+def pair_flow(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    """An edge for each link that has a direction."""
+    a, b = links["a"], links["b"]
+    edges = _weighted(links).filter(precedes(corpus, b, a) & independent(corpus, a, b))
+    return edges.select("a", "b", "weight").sort("a", maintain_order=True)
+
+
+def links_behind(links: pl.DataFrame, corpus: pl.DataFrame, rows: Bools) -> pl.DataFrame:
+    """Keep what the best flow of some rows rests on: their links, their partners', and ties."""
+    a, b = links["a"].to_numpy(), links["b"].to_numpy()
+    near = rows.copy()
+    near[b[rows[a]]] = True
+    return links.filter(np.where(precedes(corpus, links["b"], links["a"]), near[a], near[b]))
+
+
+def best_flow_of(links: pl.DataFrame, corpus: pl.DataFrame, rows: Bools) -> pl.DataFrame:
+    """The edges from the marked rows to the documents that explain them best."""
+    links = _weighted(links_behind(links, corpus, rows))
     directed = precedes(corpus, links["b"], links["a"])
-    if kind == "pairs":
-        edges = links.filter(directed & independent(corpus, links["a"], links["b"]))
-        return edges.select("a", "b", "weight").sort("a", maintain_order=True)
     chosen = explain(links.filter(directed), corpus)
+    chosen = chosen.filter(rows[chosen["a"].to_numpy()])
     return _summed(_share_with_ties(chosen, links.filter(~directed), corpus), corpus)
+
+
+def flow_keys(links: pl.DataFrame, digests: Hashes, corpus: pl.DataFrame) -> Hashes:
+    """Give each row a digest of the links behind it, so of all that could change its best flow."""
+    a, b = links["a"].to_numpy(), links["b"].to_numpy()
+    directed = precedes(corpus, links["b"], links["a"]).to_numpy()
+    own = sum_digests(digests, np.where(directed, a, b), len(corpus))
+    # Multiplying ties each partner's digest to the link that leads there.
+    return sum_digests(((digests | 1) * own[b] + digests)[directed], a[directed], len(corpus))
 
 
 def timed_holders(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:

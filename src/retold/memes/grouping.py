@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from retold.graphs.components import components
-from retold.memes.boilerplate import mark_boilerplate
+from retold.memes.boilerplate import REASONS, mark_boilerplate
 from retold.memes.clusters import cluster_places, renumber
 from retold.memes.corpus import DAY, EARLIEST, LATEST, facts
 from retold.memes.passengers import find_passengers
 from retold.memes.places import find_nestings, find_places
 from retold.memes.trimming import without_boilerplate
 from retold.runtime.arrays import Ids
+from retold.runtime.ordering import stable_order
 
 _FRAGMENT, _MOST = 0.35, 0.6
 _FAITHFUL = 0.9
@@ -27,8 +28,7 @@ class Grouping(NamedTuple):
     memes: `reason` to be boilerplate, or null; `anchor`, a span of the first document that later
         documents do not change.
     mentions: meme, row, start, end, words; sorted by meme, then time.
-    links: those that are not boilerplate, with the mention at each end, and `own`: the share of
-        the link that is not boilerplate.
+    links: those that are not boilerplate, with the mention at each end.
     """
 
     memes: pl.DataFrame
@@ -110,8 +110,9 @@ def _part_from_forerunners(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
 
 def _merge_places(places: pl.DataFrame, corpus: pl.DataFrame) -> tuple[pl.DataFrame, Ids]:
     """Make one mention of a meme's overlapping places, and give each place's mention."""
-    table = places.with_columns(facts(corpus, places["row"], "order")).with_row_index("place")
-    table = table.sort("meme", "order", "start", "end", "place")
+    table = places.with_columns(facts(corpus, places["row"], "order"))
+    order = stable_order(*(table[name].to_numpy() for name in ("meme", "order", "start")))
+    table = table.select("meme", "row", "start", "end", "words")[order]
     starts = (pl.col("meme").diff() != 0) | (pl.col("row").diff() != 0)
     base = starts.fill_null(True).cum_sum().cast(pl.Int64) * 2**32
     apart = base + pl.col("start") >= (base + pl.col("end")).cum_max().shift(1)
@@ -124,9 +125,7 @@ def _merge_places(places: pl.DataFrame, corpus: pl.DataFrame) -> tuple[pl.DataFr
         "meme", "row", "start", end=largest("end"), words=largest("words")
     )
     of_place = np.empty(len(table), np.int32)
-    of_place[table["place"].to_numpy()] = np.arange(firsts.size).repeat(
-        np.diff(firsts, append=len(table))
-    )
+    of_place[order] = np.arange(firsts.size).repeat(np.diff(firsts, append=len(table)))
     return mentions, of_place
 
 
@@ -143,30 +142,44 @@ def _anchors(places: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
     return links[link].select(anchor=pl.when(pl.Series(on_b == 1)).then(b).otherwise(a)).to_series()
 
 
-def _group_plain(links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series) -> Grouping:
+def split_boilerplate(
+    links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series, ignore: Sequence[str] = ()
+) -> tuple[pl.DataFrame, Grouping]:
+    """Give what is left of the links without boilerplate, and the memes that are boilerplate.
+
+    Links come in the time order of a. They gain `own`, the share that is not boilerplate.
+    """
+    found = find_places(links)
+    places = found.table.with_columns(meme=cluster_places(found, links))
+    reasons = mark_boilerplate(places, links, corpus, texts, ignore)
+    marked = places.join(reasons.with_row_index("number"), on="meme", maintain_order="left")
+    marked = marked.with_columns(meme=pl.col("number").cast(pl.Int32))
+    memes = reasons.select("reason", _anchors(marked, links, corpus))
+    plain = without_boilerplate(links, marked, corpus, texts)
+    unlinked = plain.clear().with_columns(a_mention="a", b_mention="b")
+    return plain, Grouping(memes, _merge_places(marked, corpus)[0], unlinked)
+
+
+def group_plain(links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series) -> Grouping:
+    """Group links that are free of boilerplate: all of them, or some whole families."""
     found = find_places(links)
     places = found.table.with_columns(cluster=cluster_places(found, links))
     places = places.with_columns(meme=_absorb(places, corpus)[places["cluster"].to_numpy()])
     places = places.with_columns(meme=_part_from_forerunners(places, corpus))
-    memes = _anchors(places, links, corpus).to_frame()
+    anchors = _anchors(places, links, corpus)
+    memes = pl.DataFrame([pl.Series("reason", dtype=REASONS).clear(len(anchors)), anchors])
     places = pl.concat([places, find_passengers(places, links, texts)])
     mentions, of_place = _merge_places(places, corpus)
     links = links.with_columns(a_mention=of_place[found.a], b_mention=of_place[found.b])
     return Grouping(memes, mentions, links)
 
 
-def group_links(
-    links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series, ignore: Sequence[str] = ()
-) -> Grouping:
-    """Find the boilerplate, then group what is left. Links come in the time order of a."""
-    found = find_places(links)
-    places = found.table.with_columns(meme=cluster_places(found, links))
-    reasons = mark_boilerplate(places, links, corpus, texts, ignore)
-    marked = places.join(reasons.with_row_index("number"), on="meme", maintain_order="left")
-    marked = marked.with_columns(meme=pl.col("number").cast(pl.Int32))
-    boilerplate = reasons.select("reason", _anchors(marked, links, corpus))
-
-    plain = _group_plain(without_boilerplate(links, marked, corpus, texts), corpus, texts)
-    mentions = _merge_places(marked, corpus)[0].with_columns(pl.col("meme") + len(plain.memes))
-    memes = pl.concat([plain.memes, boilerplate], how="diagonal")
-    return Grouping(memes, pl.concat([plain.mentions, mentions], rechunk=True), plain.links)
+def join_groupings(one: Grouping, other: Grouping) -> Grouping:
+    mentions = other.mentions.with_columns(pl.col("meme") + len(one.memes))
+    links = other.links.with_columns(pl.col("a_mention", "b_mention") + len(one.mentions))
+    return Grouping(
+        *(
+            pl.concat(pair, rechunk=True)
+            for pair in zip(one, (other.memes, mentions, links), strict=True)
+        )
+    )

@@ -8,6 +8,7 @@ import polars as pl
 from retold.memes.spans import Spans
 from retold.runtime.arrays import Ids, Ints
 from retold.runtime.jit import bare_kernel
+from retold.runtime.ordering import stable_order
 
 # Above a half, so that one span cannot stand for two that lie side by side.
 _SAME_PLACE = 0.6
@@ -74,11 +75,11 @@ def find_places(links: pl.DataFrame) -> Places:
             "end": both("a_end", "b_end"),
         }
     )
-    order = ends.select(pl.arg_sort_by("row", "start", "end", maintain_order=True)).to_series()
+    order = stable_order(*(column.to_numpy() for column in ends))
     ends = ends[order]
     spans = Spans.of(ends)
     arrival = np.empty(len(ends), np.int32)
-    arrival[order.to_numpy()] = np.arange(len(ends), dtype=np.int32)
+    arrival[order] = np.arange(len(ends), dtype=np.int32)
     leaders = np.full(len(ends), -1, np.int32)
     _follow_leaders(*spans, arrival, leaders)
     usual, votes = np.zeros((2, len(ends)), np.int32)

@@ -1,85 +1,24 @@
-"""Each meme's reach and origin, and its place in the top list."""
+"""Which memes stand in the top list."""
 
 import numpy as np
 import polars as pl
 
-from retold.memes.corpus import EARLIEST, facts
+from retold.memes.corpus import facts
+from retold.memes.description import Described
 from retold.memes.spans import Spans, covered_share
 from retold.runtime.arrays import Floats
+from retold.runtime.ordering import stable_order
 
 _PART = 0.7
 _RIVALS = 3
 _FORMULA_WORDS = 11
 
 
-def mark_firsts(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
-    """Add `first`: the mention is dated, and no other of its meme precedes it.
-
-    Also add `holder`, which marks one mention for each meme in each document.
-    """
-    memes, rows = mentions["meme"].to_numpy(), mentions["row"].to_numpy()
-    opens, closes = (corpus[name].to_numpy()[rows] for name in ("opens", "closes"))
-    first = (opens > EARLIEST) & (opens < closes[np.searchsorted(memes, memes)])
-    holder = (np.diff(memes, prepend=-1) != 0) | (np.diff(rows, prepend=-1) != 0)
-    return mentions.with_columns(first=first, holder=holder)
-
-
-def _measure_reach(holders: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
-    memes, rows, first = (holders[name].to_numpy() for name in ("meme", "row", "first"))
-    documents = np.bincount(memes)
-    heads = documents.cumsum() - documents
-
-    def count(chosen: np.ndarray) -> np.ndarray:
-        return np.bincount(memes[chosen], minlength=documents.size)
-
-    def distinct(column: str) -> np.ndarray:
-        key = memes.astype(np.int64) << 32 | corpus[column].to_numpy()[rows].view(np.uint32)
-        return pl.Series(key).is_first_distinct().to_numpy()
-
-    voices = corpus["voice"].to_numpy()[rows]
-    timed, tied = count(corpus["opens"].to_numpy()[rows] > EARLIEST), count(first)
-    new_voice = distinct("voice")
-    alone = count(first & new_voice) == 1
-    reach = pl.DataFrame(
-        {
-            "documents": documents,
-            "sources": count(new_voice & (voices >= 0)),
-            "voices": count(new_voice),
-            "crossing": count(distinct("series")) > 1,
-            "words": np.bincount(memes, holders["words"].to_numpy()) / documents,
-            "extent": np.bincount(memes, corpus["length"].to_numpy()[rows]) / documents,
-            "first_row": rows[heads],
-            "last_row": rows[heads + np.maximum(timed - 1, 0)],
-            "tied": np.where(tied > 1, tied, 0),
-            "one_origin": (tied == 1) & (timed > 1),
-            "one_source": alone & (timed > 1),
-        }
-    )
-    return reach.with_row_index("meme")
-
-
-def _choose_texts(variants: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
-    """The usual wording, unless it is a fragment. On a tie the earliest."""
-    owners = variants["meme"].to_numpy()
-    fullness = np.minimum(variants["words"].to_numpy() / memes["words"].to_numpy()[owners], 0.7)
-    merit = variants["documents"].to_numpy() * fullness**2
-    best = np.zeros(len(memes))
-    np.maximum.at(best, owners, merit)
-    tops = np.flatnonzero(merit == best[owners])
-    return variants["text"].gather(tops[np.diff(owners[tops], prepend=-1) != 0])
-
-
-def _is_name() -> pl.Expr:
-    """Many capitals make a title, an address or a list of names."""
-    sample = pl.col("text").str.head(200)
-    capitals = sample.str.count_matches(r"(?-u:\b)\p{Lu}\p{Ll}")
-    return capitals > sample.str.count_matches(r"\s\p{Ll}{4}") * 2
-
-
 def _find_wholes(holders: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
     """For each meme, a weightier one that stands in most of the same documents, or null."""
-    listed = memes.filter("listed").sort(
-        pl.col("voices") * pl.col("words"), "first_row", "anchor", descending=[True, False, False]
+    listed = memes.select("meme", "voices", "words", "documents", "first_row", "anchor")
+    listed = listed.filter(memes["listed"]).sort(
+        -(pl.col("voices") * pl.col("words")), "first_row", "anchor", maintain_order=True
     )
     standing = np.full(len(memes), -1)
     standing[listed["meme"].to_numpy()] = np.arange(len(listed))
@@ -100,7 +39,7 @@ def _find_wholes(holders: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
 def _own_words(holders: pl.DataFrame, commonplaces: pl.DataFrame) -> Floats:
     """The mean number of each meme's words that do not turn up by chance outside the meme."""
     spans, memes = Spans.of(holders), holders["meme"].to_numpy()
-    order = np.argsort(spans.starts, stable=True)
+    order = stable_order(holders["row"].to_numpy(), holders["start"].to_numpy())
     starts, owners = spans.starts[order], np.append(memes[order], -1)
     cover = Spans.both_sides(commonplaces)
     a_meme, b_meme = np.split(owners[np.searchsorted(starts, cover.ends) - 1], 2)
@@ -111,26 +50,17 @@ def _own_words(holders: pl.DataFrame, commonplaces: pl.DataFrame) -> Floats:
 
 
 def rank_memes(
-    memes: pl.DataFrame,
-    mentions: pl.DataFrame,
-    variants: pl.DataFrame,
-    commonplaces: pl.DataFrame,
-    corpus: pl.DataFrame,
+    described: Described, commonplaces: pl.DataFrame, corpus: pl.DataFrame
 ) -> pl.DataFrame:
-    """Describe each meme. `listed` leaves out boilerplate, those set `aside`, and parts."""
-    holders = mentions.filter("holder")
-    memes = memes.hstack(_measure_reach(holders, corpus))
-    memes = memes.with_columns(
-        *facts(corpus, memes["first_row"], "order"),
-        text=_choose_texts(variants, memes),
-        variants=np.bincount(variants["meme"].to_numpy()),
-        own=_own_words(holders, commonplaces),
+    """Add `listed`, which leaves out boilerplate, those set `aside`, and those `part_of` others."""
+    mentions = described.mentions.with_columns(meme=described.owners("mentions"))
+    holders = mentions.select("meme", "row", "start", "end", "words").filter(mentions["holder"])
+    own = pl.lit(pl.Series(_own_words(holders, commonplaces)))
+    formula = pl.col("minor") & (own < _FORMULA_WORDS) & (own < 0.7 * pl.col("words"))
+    memes = described.memes.with_row_index("meme").with_columns(
+        *facts(corpus, described.memes["first_row"], "order"),
+        aside=pl.coalesce("aside", pl.when(formula).then(pl.lit("formula"))),
     )
-    minor = pl.col("reason").is_null() & (5 * pl.col("words") < pl.col("extent"))
-    names = memes.filter(minor).filter(_is_name())["meme"]
-    formula = minor & (pl.col("own") < _FORMULA_WORDS) & (pl.col("own") < 0.7 * pl.col("words"))
-    aside = pl.when(pl.col("meme").is_in(names.implode())).then(pl.lit("name"))
-    memes = memes.with_columns(aside=aside.when(formula).then(pl.lit("formula")))
     memes = memes.with_columns(
         listed=pl.col("reason").is_null() & pl.col("aside").is_null() & pl.col("crossing")
     )

@@ -7,6 +7,7 @@ from retold.graphs.components import components
 from retold.memes.corpus import EARLIEST, facts
 from retold.memes.influence import rank_edges
 from retold.memes.spans import expand_ranges
+from retold.runtime.arrays import offsets_of
 
 # In a meme, a source is paired with only so many of the next, or n would cost n squared.
 _PARTNERS, _CROWD, _PARTNERS_IN_CROWD = 100, 1000, 10
@@ -15,18 +16,17 @@ _GROUP_OVERLAP = 0.25
 
 
 def first_holdings(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
-    """Each voice's first mention of each meme, in time order, and whether another preceded it."""
-    known = facts(corpus, mentions["row"], "voice", "source", "opens", "closes")
-    holdings = mentions.select("meme", *known)
-    holdings = holdings.filter(
-        (pl.col("meme").cast(pl.Int64) * 2**32 + pl.col("voice")).is_first_distinct()
+    """Take each voice's first mention of each meme, in time order. Say if another preceded it."""
+    memes = mentions["meme"].to_numpy()
+    holdings = mentions.filter(np.bincount(memes)[memes] > 1)
+    holdings = holdings.select("meme", *facts(corpus, holdings["row"], "source", "opens", "closes"))
+    memes, opens, closes = (holdings[name].to_numpy() for name in ("meme", "opens", "closes"))
+    borrowed = closes[offsets_of(np.bincount(memes))[memes]] <= opens
+    unpreceded = (opens > EARLIEST) & ~borrowed
+    alone = ((np.bincount(memes, unpreceded) == 1) & (np.bincount(memes, borrowed) > 0))[memes]
+    return holdings.with_columns(
+        borrowed=borrowed, originated=unpreceded & alone, tied=unpreceded & ~alone
     )
-    holdings = holdings.filter(pl.len().over("meme") > 1)
-    timed = pl.col("opens") > EARLIEST
-    holdings = holdings.with_columns(borrowed=pl.first("closes").over("meme") <= pl.col("opens"))
-    unpreceded = timed & ~pl.col("borrowed")
-    alone = (unpreceded.sum().over("meme") == 1) & pl.col("borrowed").any().over("meme")
-    return holdings.with_columns(originated=unpreceded & alone, tied=unpreceded & ~alone)
 
 
 def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:

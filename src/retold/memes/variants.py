@@ -6,6 +6,7 @@ import polars as pl
 from retold.memes.corpus import precedes
 from retold.memes.quoting import is_quoted
 from retold.memes.spans import cut_spans
+from retold.runtime.arrays import Array
 from retold.runtime.threads import run_blocks
 from retold.text.words import split_words
 
@@ -16,11 +17,11 @@ _BLOCK_MENTIONS = 1 << 13
 def read_wordings(
     mentions: pl.DataFrame, texts: pl.Series, known: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """Give each mention's span, a `digest` of its words, and `quoted`. `known` saves reading."""
+    """Add a `digest` of each mention's words, and `quoted`. `known` mentions save reading."""
 
     def read(spans: pl.DataFrame) -> pl.DataFrame:
         digests = split_words(cut_spans(texts, spans)).digests
-        return spans.with_columns(is_quoted(texts, spans), digest=digests)
+        return pl.DataFrame([is_quoted(texts, spans), pl.Series("digest", digests)])
 
     def read_all(spans: pl.DataFrame) -> pl.DataFrame:
         blocks = run_blocks(lambda low, high: read(spans[low:high]), len(spans), _BLOCK_MENTIONS)
@@ -28,11 +29,12 @@ def read_wordings(
 
     spans = mentions.select(_SPAN)
     if known is None:
-        return read_all(spans)
-    wordings = spans.join(known.unique(_SPAN), on=_SPAN, how="left", maintain_order="left")
+        return mentions.hstack(read_all(spans))
+    known = known.select(*_SPAN, "quoted", "digest").unique(_SPAN)
+    wordings = spans.join(known, on=_SPAN, how="left", maintain_order="left")
     unknown = wordings["digest"].is_null().arg_true()
     fresh = read_all(spans[unknown])
-    return spans.with_columns(
+    return mentions.with_columns(
         wordings[name].scatter(unknown, fresh[name]) for name in ("quoted", "digest")
     )
 
@@ -73,3 +75,14 @@ def describe_variants(
         parent=mentions["variant"][parents].set(~earlier, None),
         documents=np.bincount(pioneers[holding], minlength=pioneers.size)[firsts],
     )
+
+
+def usual_variants(variants: pl.DataFrame, memes: pl.DataFrame) -> Array:
+    """Find each meme's usual wording, unless it is a fragment. On a tie the earliest."""
+    owners = variants["meme"].to_numpy()
+    fullness = np.minimum(variants["words"].to_numpy() / memes["words"].to_numpy()[owners], 0.7)
+    merit = variants["documents"].to_numpy() * fullness**2
+    best = np.zeros(len(memes))
+    np.maximum.at(best, owners, merit)
+    tops = np.flatnonzero(merit == best[owners])
+    return tops[np.diff(owners[tops], prepend=-1) != 0]

@@ -20,13 +20,14 @@ from retold.memes.seeds import Index, followers, holders
 from retold.memes.spans import Spans, covered_share
 from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
 from retold.runtime.errors import InputError
+from retold.runtime.ordering import stable_order
 from retold.runtime.together import together
 from retold.study.folder import Change, Snapshot
 from retold.study.options import Options
 from retold.text.words import Words, split_words
 
-# Raise this when words, hashes, links or the stored evidence change. An `add` to a study with
-# another version traces its documents afresh.
+# Raise this when words, hashes, links, their grouping or the stored evidence change. An `add` to a
+# study with another version traces its documents afresh.
 VERSION = 1
 
 _EXTENTS, _POSTINGS = "evidence/extents", "evidence/postings"
@@ -171,8 +172,7 @@ def _merge_links(
         rewordings = rewordings.filter(aligned < _ALREADY_ALIGNED).with_columns(reworded=True)
         links = pl.concat([links, rewordings], how="vertical_relaxed")
     # Sentence links with one a and b come in one batch, so a stable sort settles every tie.
-    pair = order[links["a"]].astype(np.int64) << 32 | order[links["b"]]
-    return links[np.argsort(pair, stable=True)]
+    return links[stable_order(order[links["a"]], order[links["b"]])]
 
 
 def _mark_chance(

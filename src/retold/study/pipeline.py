@@ -18,7 +18,8 @@ from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import clashing_columns, read_inputs, stack, without_known
 from retold.study.options import Options
-from retold.study.results import WORDINGS, Results
+from retold.study.regrouping import Earlier
+from retold.study.results import Results
 from retold.tables.columns import find_column
 from retold.tables.dates import keeping_habit
 from retold.tables.documents import Columns
@@ -36,24 +37,25 @@ def _analyse(
 ) -> None:
     """Analyse all documents, or with `before` only link those that it lacks."""
     state = {"version": VERSION, "learned_from": len(documents), "documents": len(documents)}
-    first_row, wordings = 0, None
+    first_row = 0
     if before is not None:
         state["learned_from"] = before.manifest.evidence["learned_from"]
-        first_row, wordings = before.manifest.evidence["documents"], before.read(WORDINGS)
+        first_row = before.manifest.evidence["documents"]
     change.describe(options.to_json(), state)
     documents = documents.rechunk()
     times = measure_times(documents)
     batch = Batch(documents["text"], time_order(times), first_row)
-    evidence, voices = together(
+    evidence, voices, earlier = together(
         partial(find_evidence, batch, options, change, statistics)
         if before is None
         else partial(extend_evidence, batch, options, change, before),
         partial(number_voices, documents, options.across),
+        Earlier if before is None else partial(Earlier.read, before),
     )
     if blank := int((evidence.extents["length"][first_row:] == 0).sum()):
         note(f"Nothing to compare in {count_rows(blank)}: kept, with no mentions.")
     corpus = times.with_columns(*evidence.extents, *voices, order=batch.order)
-    Results(documents, corpus, options, change.append).derive(evidence, wordings)
+    Results(documents, corpus, options, change.append).derive(evidence, earlier)
 
 
 def _note_intake(documents: pl.DataFrame, rows_read: int) -> None:

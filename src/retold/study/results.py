@@ -1,26 +1,25 @@
 """From links to the tables that a study shows."""
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
 from retold.memes.corpus import distinct_names
-from retold.memes.flow import link_flow, mention_flow, timed_holders
-from retold.memes.grouping import Grouping, group_links
+from retold.memes.description import Described, meme_ids
+from retold.memes.families import link_digests
+from retold.memes.flow import mention_flow, pair_flow, timed_holders
+from retold.memes.grouping import split_boilerplate
 from retold.memes.influence import rank_all_earlier, rank_edges
-from retold.memes.ranking import mark_firsts, rank_memes
+from retold.memes.ranking import rank_memes
 from retold.memes.sources import describe_sources, first_holdings, pair_sources
 from retold.memes.spans import cut_spans
-from retold.memes.variants import describe_variants, number_variants, read_wordings
+from retold.runtime.arrays import offsets_of
 from retold.runtime.progress import stage
 from retold.runtime.together import together
 from retold.study.evidence import Evidence
 from retold.study.options import Options
-
-WORDINGS = "evidence/wordings"
+from retold.study.regrouping import Earlier, Plain, Write, best_flow, regroup, store_memes
 
 
 @dataclass(frozen=True)
@@ -30,18 +29,37 @@ class Results:
     documents: pl.DataFrame
     corpus: pl.DataFrame
     options: Options
-    write: Callable[[str, pl.DataFrame], None]
+    write: Write
 
-    def derive(self, evidence: Evidence, wordings: pl.DataFrame | None) -> None:
-        """Write every table that follows from the links. `wordings` is the last such table."""
+    def derive(self, evidence: Evidence, earlier: Earlier | None = None) -> None:
+        """Write every table that follows from the links."""
+        earlier = earlier or Earlier()
         with stage("Grouping memes"):
-            grouping = group_links(
+            links, boilerplate = split_boilerplate(
                 evidence.links, self.corpus, self.documents["text"], self.options.ignore
             )
-        with stage("Tracing flow"):
+            plain = Plain(links, link_digests(links))
+            described, flow = together(
+                partial(
+                    regroup, plain, boilerplate, self.documents, self.corpus, earlier.described
+                ),
+                partial(self._link_flow, plain, earlier),
+            )
+        store_memes(described, self.write)
+        self.publish(described, evidence.commonplaces, flow)
+
+    def _link_flow(self, plain: Plain, earlier: Earlier) -> pl.DataFrame | None:
+        if self.options.flow == "best":
+            return best_flow(plain, self.corpus, earlier, self.write)
+        return pair_flow(plain.links, self.corpus) if self.options.flow == "pairs" else None
+
+    def publish(
+        self, described: Described, commonplaces: pl.DataFrame, flow: pl.DataFrame | None
+    ) -> None:
+        """Rank and write. Memes come in `meme_order`. Without a `flow`, it follows from them."""
+        with stage("Ranking memes and sources"):
             (holdings, pairs), flow = together(
-                partial(self._memes, grouping, evidence.commonplaces, wordings),
-                partial(self._flow, grouping),
+                partial(self._memes, described, commonplaces), partial(self._flow, described, flow)
             )
         names = distinct_names(self.documents["source"])
         sources = describe_sources(holdings, pairs, flow, self.corpus).insert_column(0, names)
@@ -53,38 +71,32 @@ class Results:
         return self.documents[column].gather(rows)
 
     def _memes(
-        self, grouping: Grouping, commonplaces: pl.DataFrame, wordings: pl.DataFrame | None
+        self, described: Described, commonplaces: pl.DataFrame
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Write memes, variants and mentions. Give the sources' holdings, and their pairs."""
-        texts = self.documents["text"]
-        wordings = read_wordings(grouping.mentions, texts, wordings)
-        self.write(WORDINGS, wordings)
-        mentions = grouping.mentions.with_columns(wordings.select("digest", "quoted"))
-        mentions = mark_firsts(number_variants(mentions), self.corpus)
-        variants = describe_variants(mentions, grouping.links, self.corpus)
-        variants = variants.with_columns(cut_spans(texts, variants))
-        memes = rank_memes(grouping.memes, mentions, variants, commonplaces, self.corpus)
-        memes = memes.with_columns(id=self._meme_ids(memes))
-        *_, holdings = together(
-            partial(self._write_memes, memes),
-            partial(self._write_wordings, memes, mentions, variants),
-            partial(self._hold, memes, mentions),
+        described = described._replace(memes=self._with_distinct_ids(described.memes))
+        texts, memes = together(
+            partial(self._write_wordings, described),
+            partial(rank_memes, described, commonplaces, self.corpus),
+        )
+        _, holdings = together(
+            partial(self._write_memes, memes.with_columns(texts)),
+            partial(self._hold, memes, described),
         )
         return holdings  # type: ignore[no-any-return]
 
-    def _hold(
-        self, memes: pl.DataFrame, mentions: pl.DataFrame
-    ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        listed = mentions.select("meme", "row").filter(memes["listed"].gather(mentions["meme"]))
+    def _hold(self, memes: pl.DataFrame, described: Described) -> tuple[pl.DataFrame, pl.DataFrame]:
+        owners = described.owners("mentions")
+        firsts = described.mentions["new_voice"].to_numpy() & memes["listed"].to_numpy()[owners]
+        listed = described.mentions.select("row", meme=owners).filter(firsts)
         holdings = first_holdings(listed, self.corpus)
         return holdings, pair_sources(holdings)
 
-    def _meme_ids(self, memes: pl.DataFrame) -> pl.Series:
-        key = pl.format("{}@{}", self._of("id", memes["first_row"]), "anchor")
-        # One span can found both a meme and the boilerplate within it.
-        key = pl.when(key.is_first_distinct()).then(key).otherwise(key + "+")
-        keys = memes.select(key.cast(pl.Binary)).to_series().to_list()
-        return pl.Series([hashlib.sha256(key).hexdigest()[:16] for key in keys], dtype=pl.String)
+    def _with_distinct_ids(self, memes: pl.DataFrame) -> pl.DataFrame:
+        """One span can found both a meme and the boilerplate within it."""
+        again = (~memes["id"].is_first_distinct()).arg_true()
+        others = meme_ids(memes[again], self.documents["id"], "+")
+        return memes.with_columns(memes["id"].clone().scatter(again, others))
 
     def _write_memes(self, memes: pl.DataFrame) -> None:
         boilerplate = pl.col("reason").is_not_null()
@@ -94,6 +106,7 @@ class Results:
             .sort(
                 *("listed", boilerplate, "voices", "documents", "words", "order", "anchor"),
                 descending=[True, False, True, True, True, False, False],
+                maintain_order=True,
             )
         )
         first = memes["first_row"]
@@ -116,37 +129,41 @@ class Results:
         )
         self.write("memes", table)
 
-    def _write_wordings(
-        self, memes: pl.DataFrame, mentions: pl.DataFrame, variants: pl.DataFrame
-    ) -> None:
-        mentions, variants = (
-            table.filter(memes["crossing"].gather(table["meme"])) for table in (mentions, variants)
-        )
-        table = mentions.select(
-            meme=memes["id"].gather(mentions["meme"]),
-            variant="variant",
-            document=self._of("id", mentions["row"]),
-            start=pl.col("start").cast(pl.Int64),
-            end=pl.col("end").cast(pl.Int64),
-            quoted="quoted",
-            first="first",
-        )
-        self.write("mentions", table)
-        table = variants.select(
-            memes["id"].gather(variants["meme"]).alias("meme"),
-            *("variant", "parent", "text", "documents"),
-            first_time=self._of("time", variants["row"]),
-        )
-        self.write("variants", table)
+    def _write_wordings(self, described: Described) -> pl.Series:
+        """Write mentions and variants, and give each meme's usual text."""
+        memes = described.memes
 
-    def _flow(self, grouping: Grouping) -> pl.DataFrame:
+        def write(table: str, rows: pl.DataFrame) -> None:
+            owners = described.owners(table)
+            rows = rows.insert_column(0, memes["id"].gather(owners).alias("meme"))
+            self.write(table, rows.filter(memes["crossing"].gather(owners)))
+
+        mentions, variants = described.mentions, described.variants
+        table = mentions.select(
+            "variant",
+            self._of("id", mentions["row"]).alias("document"),
+            pl.col("start", "end").cast(pl.Int64),
+            *("quoted", "first"),
+        )
+        write("mentions", table)
+        texts = cut_spans(self.documents["text"], variants)
+        first_times = self._of("time", variants["row"])
+        write(
+            "variants",
+            variants.select("variant", "parent", texts, "documents", first_time=first_times),
+        )
+        return texts.gather(
+            offsets_of(memes["variants"].to_numpy())[:-1] + memes["usual"].to_numpy()
+        )
+
+    def _flow(self, described: Described, flow: pl.DataFrame | None) -> pl.DataFrame:
         """Write flow, links and influence. Give the flow between rows."""
         kind, size = self.options.flow, len(self.corpus)
-        if kind in ("best", "pairs"):
-            flow = link_flow(grouping.links, self.corpus, kind)
-        else:
-            plain = grouping.memes["reason"].is_null().gather(grouping.mentions["meme"])
-            holders = timed_holders(grouping.mentions.filter(plain), self.corpus)
+        if flow is None:
+            owners = described.owners("mentions")
+            plain = described.memes["reason"].is_null().gather(owners)
+            mentions = described.mentions.with_columns(meme=owners).filter(plain)
+            holders = timed_holders(mentions, self.corpus)
             flow = mention_flow(holders, self.corpus, kind)
         self.write("flow", self._named(flow, "borrows_from"))
         links = self._explicit_links()
