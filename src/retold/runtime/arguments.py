@@ -4,7 +4,7 @@ import inspect
 import os
 from annotationlib import Format
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import wraps
+from functools import cache, wraps
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAliasType, Union, get_args, get_origin
 
@@ -62,12 +62,17 @@ def _describe(kind: Any) -> str:
 
 
 def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    @cache
+    def declared() -> tuple[inspect.Signature, dict[str, list[Any]]]:
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        return signature, {name: _choices(p.annotation) for name, p in signature.parameters.items()}
+
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        signature, choices = declared()
         for name, value in signature.bind(*args, **kwargs).arguments.items():
-            kinds = _choices(signature.parameters[name].annotation)
-            if not any(_fits(value, kind) for kind in kinds):
+            kinds = choices[name]
+            if type(value) not in kinds and not any(_fits(value, kind) for kind in kinds):
                 wanted = " or ".join(_describe(kind) for kind in kinds)
                 shown = " ".join(repr(value).split())[:60]
                 raise InputError(f"{name} must be {wanted}, not {shown}.")
