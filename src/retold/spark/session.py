@@ -1,0 +1,142 @@
+"""Find or start a Spark session, and turn its failures into one clear line."""
+
+import atexit
+import logging
+import os
+import re
+import shutil
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+
+from retold.runtime.errors import InputError
+from retold.runtime.threads import thread_count
+
+_LOOPBACK = re.compile(r"local\b|spark://(localhost|127\.[\d.]+):\d+$")
+_OURS = re.compile(r"^retold\.[\w.]+\.(?:InputError|NoMatch): (.*)", re.MULTILINE)
+_WORKERS_LACK = re.compile(
+    r"No module named '(retold|numba|polars|pyarrow)|PYTHON_VERSION_MISMATCH"
+)
+_LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+
+
+def _settings(master: str) -> dict[str, str]:
+    settings = {
+        "spark.app.name": "retold",
+        "spark.master": master,
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}",
+        "spark.cleaner.referenceTracking.cleanCheckpoints": "true",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
+    }
+    if _LOOPBACK.match(master):
+        settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
+    if local := re.fullmatch(r"local\[(\d+).*", master):  # The driver is the executor too.
+        settings["spark.driver.memory"] = os.environ.get(
+            "SPARK_DRIVER_MEMORY", f"{1 + int(local[1]) // 2}g"
+        )
+        settings["spark.sql.shuffle.partitions"] = str(4 * int(local[1]))
+    return settings
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if shutil.which("java", path=Path(home, "bin") if home else None) is None:
+        where = f"in JAVA_HOME ({home})" if home else "on the PATH"
+        raise InputError(
+            f"Spark needs Java 17 or later, and there is none {where}. Install it, such as with "
+            "`apt install default-jre-headless`, or set JAVA_HOME."
+        )
+
+
+def _start(master: str | None) -> SparkSession:
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the settings.
+        return SparkSession.builder.getOrCreate()
+    _require_java()
+    master = master or f"local[{thread_count()}]"
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
+    if _LOOPBACK.match(master):
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    try:
+        return SparkSession.builder.config(map={**_settings(master)}).getOrCreate()
+    except (PySparkException, Py4JJavaError) as error:
+        raise InputError(
+            f"Spark did not start on {master!r} ({cause_of(error)}). It needs Java 17 or later, "
+            "and a master such as local[4], spark://HOST:7077 or yarn."
+        ) from None
+
+
+def get_session(master: str | None = None, data: object = None) -> SparkSession:
+    """The session of the data, or the one that is running, or else a new one that stays open."""
+    spark = data.sparkSession if isinstance(data, DataFrame) else None
+    spark = spark or SparkSession.getActiveSession() or SparkSession._instantiatedSession
+    spark = spark or _start(master)
+    if not hasattr(spark, "_jsparkSession"):
+        raise InputError("retold needs a classic Spark session, not Spark Connect.")
+    if master not in (None, running := spark.sparkContext.master):
+        raise InputError(f"Spark is already running on {running!r}. Leave out --master.")
+    return spark
+
+
+def is_local(spark: SparkSession) -> bool:
+    return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master) is not None
+
+
+def require_checkpoints(spark: SparkSession) -> None:
+    """Steps are saved where they outlive an executor, which has to be a place that all reach."""
+    context = spark.sparkContext
+    if context.getCheckpointDir() is not None:
+        return
+    if not _LOOPBACK.match(context.master):
+        raise InputError(
+            "On a cluster, retold saves its steps in a folder that every executor can reach. "
+            "Name one in the Spark setting spark.checkpoint.dir, such as hdfs:///tmp/retold."
+        )
+    folder = tempfile.mkdtemp(prefix="retold-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    context.setCheckpointDir(Path(folder).as_uri())
+
+
+def cause_of(error: Exception) -> str:
+    """The deepest cause, without its stack."""
+    text = str(error)
+    causes = re.findall(r"^(?:Caused by)?: (.*)", text, re.MULTILINE)
+    return re.sub(r"^([\w$]+\.)+\w+: ", "", causes[-1] if causes else text).partition("\n")[0][:300]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """An InputError that a worker raised comes out as itself, not inside a Java stack."""
+    try:
+        yield
+    except (PySparkException, Py4JJavaError) as error:
+        text = str(error)
+        if ours := _OURS.search(text):
+            raise InputError(ours[1].strip()) from None
+        if _WORKERS_LACK.search(text):
+            raise InputError(
+                "Spark's workers need retold, on the same Python version as here. Set "
+                "PYSPARK_PYTHON to such a Python, or send a packed environment: see docs/spark.md."
+            ) from None
+        if "OutOfMemoryError" in text:
+            raise InputError(
+                "Spark ran out of memory. Raise spark.executor.memory, or SPARK_DRIVER_MEMORY "
+                "for a local master."
+            ) from None
+        if re.search("All masters are unresponsive|stopped SparkContext", text):
+            raise InputError(
+                "Spark has stopped, or its master does not answer. Check it."
+            ) from None
+        raise

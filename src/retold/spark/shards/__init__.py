@@ -1,0 +1,1 @@
+"""Jobs as steps over shards: Polars frames on the executors, which Spark carries between them."""
