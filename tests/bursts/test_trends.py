@@ -102,6 +102,25 @@ def test_a_phrase_that_texts_take_up_outranks_a_pasted_text():
     assert lifted.select("term", "copies").row(0) == ("one headline pasted many times", 19)
 
 
+def test_new_words_outrank_a_chance_meeting_of_everyday_ones():
+    past = [f"a{row} just b{row} trump c{row}" for row in range(100)]
+    now = [f"d{row} trump just e{row}" for row in range(12)]
+    now += [f"f{row} tal afar g{row}" for row in range(8)]
+    rising, lifted = (
+        retold.trends(past + now + past[:80], window=100, by=by).filter(window=100)["term"]
+        for by in ("rise", "lift")
+    )
+    assert rising[:2].to_list() == ["tal afar", "trump just"]
+    assert lifted[:2].to_list() == ["trump just", "tal afar"]
+
+
+def test_a_name_with_several_neighbours_is_one_row():
+    forms = ["over sheriff joe", "sheriff joe pardon", "sheriff joe arpaio"]
+    texts = [f"a{row} {forms[row % 3]} b{row}" for row in range(30)]
+    rows = retold.trends(["quiet day"] * 30 + texts, window=30).filter(window=30)
+    assert rows["term"].str.contains("sheriff").sum() == 1
+
+
 def test_a_long_passage_is_one_row():
     passage = " ".join(f"p{number}" for number in range(90))
     rows = retold.trends([passage] * 3, window="all")
@@ -164,11 +183,11 @@ def test_the_pool_of_words_does_not_grow(monkeypatch):
 def test_late_and_broken_rows_are_counted_and_passed(file, caplog):
     deep = b'{"text": "x", "a": ' + b"[" * 300 + b"]" * 300 + b"}"
     bad = [b'{"text": "cut', b"\xff\xfe", b"42", deep, b"", record(1, None), b'{"text": "when"}']
-    good = [record(0)] * 8 + [record(1, 7), record(1, score=float("nan"))]
+    good = [record(0)] * 200 + [record(1, 7), record(1, score=float("nan"))]
     rows = retold.trends(
         file([b'ut"}', *good, record(0), *bad, record(99_999), record(1), record(2)])
     )
-    assert sizes(rows) == [8, 3, 1]
+    assert sizes(rows) == [200, 3, 1]
     for said in (
         "5 rows that could not",
         "1 row with no text",
@@ -189,6 +208,17 @@ def test_a_gap_is_no_stray(file, monkeypatch, chunk):
 def test_a_file_out_of_order_is_sorted(file):
     assert sizes(retold.trends(file(map(record, [2, 1, 1, 0, 0, 0])))) == [3, 2, 1]
     assert sizes(retold.trends(file(map(record, [0] * 9 + [1, 0])), sort=True)) == [10, 1]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_two_exports_in_one_file_lose_no_row(file, monkeypatch, streamed):
+    monkeypatch.setattr(chunks, "CHUNK", 400)
+    given = []
+    path = file(map(record, sorted([0, 1, 2] * 20) * 2))
+    rows = retold.trends(path, on_window=given.append if streamed else None)
+    assert pl.concat([rows, *given]).select("window", "texts").rows() == [
+        (START + timedelta(hours=hour), 40) for hour in range(3)
+    ]
 
 
 def test_an_endless_line_is_skipped_and_a_long_text_cut(file, monkeypatch, caplog):

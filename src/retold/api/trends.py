@@ -29,6 +29,13 @@ type Listener = Callable[[pl.DataFrame], object]
 
 _REFRESH = 0.15
 _WORK_PER_REFRESH = 5
+# Sorting needs memory for the whole file, which a few stragglers are not worth.
+_FEW_LATE = 0.01
+_MOST_HELD_BACK = 50_000
+
+
+class _OutOfOrder(Exception):
+    """A file turned out to need sorting, before any of its rows were given out."""
 
 
 class _Preview:
@@ -56,22 +63,32 @@ def _follow(
     on_window: Listener | None,
     preview: _Preview | None,
 ) -> pl.DataFrame:
-    deliver = on_window or kept.append
-    while on_window and kept:
-        on_window(kept.pop(0))
+    def give_out() -> None:
+        while on_window and kept:
+            on_window(kept.pop(0))
+
+    give_out()
+    can_restart, held = not feed.live and state is None, 0
     batches, texts_before = feed.batches(tracker.cursor), tracker.cursor.texts
     progress = nullcontext() if on_window or preview else stage("Counting")
     with progress, closing(Ahead(batches, 2) if thread_count() > 1 else batches) as ready:
         for batch in ready:
-            # Rows go out before the state moves on, so a kill may repeat some but loses none.
+            if can_restart and batch.late > _FEW_LATE * batch.cursor.texts:
+                raise _OutOfOrder(batch.late)
             if (rows := tracker.feed(batch)) is not None:
-                deliver(rows)
+                kept.append(rows)
+                held += rows.height
+                can_restart &= not on_window or held < _MOST_HELD_BACK
+            # Rows go out before the state moves on, so a kill may repeat some but loses none.
+            if not can_restart:
+                give_out()
             if preview:
                 preview.offer(tracker)
             if state and state.is_due(batch.cursor, idle=feed.live and not batch.windows.size):
                 state.save(tracker, kept)
     if (rows := tracker.open_rows(closed=state is None)) is not None:
-        deliver(rows)
+        kept.append(rows)
+    give_out()
     texts = tracker.cursor.texts - texts_before
     note(f"Counted {counted(texts, 'text')}.")
     return pl.concat(kept) if kept else pl.DataFrame(schema=tracker.schema())
@@ -118,14 +135,18 @@ def trends(
     check_place(state, [data])
     with use_threads(threads), ExitStack() as stack:
         saved = None if state is None else stack.enter_context(open_state(Path(state)))
-        feed = Feed(
-            data, Columns(text, "", time, source, where, date_order, html), length, sort=sort
-        )
+        columns = Columns(text, "", time, source, where, date_order, html)
+        feed = Feed(data, columns, length, sort=sort)
         if feed.window != length:
             settings = replace(settings, window=feed.window, by="count")
         tracker, kept = saved.load(settings) if saved else (Tracker(settings), [])
         preview = _Preview(on_progress) if on_progress else None
-        rows = _follow(feed, tracker, kept, saved, on_window, preview)
+        try:
+            rows = _follow(feed, tracker, kept, saved, on_window, preview)
+        except _OutOfOrder as late:
+            note(f"{count_rows(late.args[0])} came late, so the file is read again and sorted.")
+            feed = Feed(data, columns, length, sort=True)
+            rows = _follow(feed, Tracker(settings), [], None, on_window, preview)
         if output is not None:
             write_table(rows, output)
             note(f"Wrote {count_rows(rows.height)} to {output}.")

@@ -36,18 +36,20 @@ class Batch(NamedTuple):
     digests: Hashes
     sources: Hashes
     has_source: Bools
+    late: int  # The rows so far that came after their window had closed.
 
 
-def _batch(rows: pl.DataFrame, cursor: Cursor) -> Batch:
+def _batch(rows: pl.DataFrame, placer: Placer) -> Batch:
+    cursor, late = placer.cursor, placer.losses["late"]
     if rows.is_empty():
         none = np.empty(0, np.uint64)
-        return Batch(cursor, Pool.empty(), none.view(np.int64), none, none, none > 0)
+        return Batch(cursor, Pool.empty(), none.view(np.int64), none, none, none > 0, late)
     words, digests = Pool.of(rows["text"])
     sources, has_source = digests, np.zeros(rows.height, np.bool_)
     if "source" in rows.columns:
         sources = hash_column(rows["source"].fill_null(""), 0)
         has_source = rows["source"].is_not_null().to_numpy()
-    return Batch(cursor, words, rows["window"].to_numpy(), digests, sources, has_source)
+    return Batch(cursor, words, rows["window"].to_numpy(), digests, sources, has_source, late)
 
 
 def _late_share(rows: pl.DataFrame, window: Window) -> float:
@@ -93,8 +95,8 @@ class Feed:
         placer = Placer(self.window, cursor, live=self.live)
         with closing(self._source):
             for part in self._parts:
-                yield _batch(placer.place(part), placer.cursor)
-        yield _batch(placer.finish(), placer.cursor)
+                yield _batch(placer.place(part), placer)
+        yield _batch(placer.finish(), placer)
         placer.report()
         if not placer.cursor.texts:
             raise InputError(

@@ -1,11 +1,11 @@
-"""How common each key was in earlier windows: a Count-Min sketch that fades."""
+"""How common each key and word was in earlier windows: a Count-Min sketch that fades."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from retold.runtime.arrays import Array, Floats, Hashes
+from retold.runtime.arrays import Array, Floats, Hashes, Ints
 from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.prefetch import prefetch
 
@@ -46,14 +46,37 @@ def _look_up(cells: Array, keys: Hashes, out: Floats) -> None:
 
 
 @bare_kernel
+def _second_rarest(cells: Array, entries: Array, ids: Ints, words: Hashes, out: Floats) -> None:
+    for at in range(ids.size):
+        phrase = entries[np.uint64(ids[at])]
+        rarest = second = np.inf
+        for place in range(phrase["first"], phrase["last"] + 1):
+            count = _least(cells, words[np.uint64(place)])
+            rarest, second = min(rarest, count), min(second, max(rarest, count))
+        out[at] = second
+
+
+@inline
+def _raise(cells: Array, key: Any, amount: float) -> None:
+    # Raising cells only as far as this key needs keeps the others' counts closer.
+    raised = _least(cells, key) + np.float32(amount)
+    for probe in range(_PROBES):
+        cells[_cell(key, probe)] = max(cells[_cell(key, probe)], raised)
+
+
+@bare_kernel
 def _record(cells: Array, entries: Array, weight: float) -> None:
     for at in range(entries.size):
         _fetch(cells, entries[min(at + _AHEAD, entries.size - 1)]["key"])
-        key = entries[at]["key"]
-        # Raising cells only as far as this key needs keeps the others' counts closer.
-        raised = _least(cells, key) + np.float32(weight * entries[at]["count"])
-        for probe in range(_PROBES):
-            cells[_cell(key, probe)] = max(cells[_cell(key, probe)], raised)
+        _raise(cells, entries[at]["key"], weight * entries[at]["count"])
+
+
+@bare_kernel
+def _record_words(cells: Array, entries: Array, words: Hashes, weight: float) -> None:
+    """A word is the second of two keys, one of two words and one of three."""
+    for at in range(entries.size):
+        _fetch(cells, words[np.uint64(entries[min(at + _AHEAD, entries.size - 1)]["at"] + 1)])
+        _raise(cells, words[np.uint64(entries[at]["at"] + 1)], weight * entries[at]["count"] / 2)
 
 
 @dataclass
@@ -70,6 +93,15 @@ class History:
         counts = np.empty(keys.size)
         _look_up(self.cells, keys, counts)
         return (counts + self.uncounted) * (texts / self.texts)
+
+    def familiar(self, entries: Array, ids: Ints, words: Hashes, texts: int) -> Floats:
+        """In how many of so many texts the second rarest word of each phrase would be."""
+        counts = np.empty(ids.size)
+        _second_rarest(self.cells, entries, ids, words, counts)
+        return counts * (texts / self.texts)
+
+    def record_words(self, phrases: Array, words: Hashes) -> None:
+        _record_words(self.cells, phrases, words, self.weight)
 
     def record(self, entries: Array, texts: int, floor: int) -> None:
         _record(self.cells, entries, self.weight)

@@ -12,7 +12,7 @@ _COMPARED, _INSIDE, _TAKEN = 1, 2, 4
 # A longer phrase stands for a shorter one inside it if it has this share of its count.
 _NEARLY_ALL = 0.8
 # Two words belong to a row that has this share of their count. "of the" belongs to none.
-_MOST = 0.5
+_MOST = 0.25
 
 
 @inline

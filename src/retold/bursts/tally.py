@@ -17,6 +17,8 @@ _MOST = 1 << 28
 _SLOTS_PER_ENTRY = 4
 # One text pasted many times is less of a trend than a phrase that many texts take up.
 _COPY_WEIGHT = 0.25
+# Everyday words meet in new ways all the time, so their phrases must rise up to this much further.
+_STALEST = 4
 
 
 class Top(NamedTuple):
@@ -51,7 +53,11 @@ class Tally:
         self.floor = floor
         self._size = keep_entries(self._entries, self._slots, entries.size, floor)
 
-    def clear(self) -> None:
+    def retire(self, history: History, pool: Pool, texts: int) -> None:
+        """Move the counts into the history, and start again."""
+        if self._kind == PHRASES:
+            history.record_words(self.entries, pool.hashes)
+        history.record(self.entries, texts, self.floor)
         self.load(self._entries[:0], 0, min(self._entries.size, 2 * self._size))
 
     def count(self, offsets: Ints, words: Hashes, serial: int) -> None:
@@ -78,6 +84,9 @@ class Tally:
                 scores = lifts
             elif self._settings.by == "rise":
                 scores = lifts * (1 - (1 - _COPY_WEIGHT) * entries["copies"][ids] / (counts + 1))
+                if self._kind == PHRASES:
+                    familiar = history.familiar(entries, ids, pool.hashes, texts)
+                    scores *= (counts + 1 + familiar) / (counts + 1 + _STALEST * familiar)
         else:
             lifts = np.full(ids.size, np.nan)
         order = np.argsort(-scores, kind="stable")

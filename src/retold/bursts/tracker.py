@@ -99,8 +99,7 @@ class Tracker:
         if number != self.window.number:
             if texts := self.window.texts.total:
                 reports.append(self._report(closed=True))
-                self.history.record(self.tally.entries, texts, self.tally.floor)
-                self.tally.clear()
+                self.tally.retire(self.history, self.pool, texts)
             self.window = OpenWindow(number)
 
     def _terms(self, top: Top) -> pl.Series:
