@@ -1,5 +1,7 @@
 """Find the passages that a corpus's documents share with earlier ones."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
@@ -99,14 +101,27 @@ def describe_spans(spans: Ids, words: Words) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(_LINK_COLUMNS, links, strict=True)) | {"score": scores})
 
 
+def count_pairs(index: Index, seeds: Ints) -> pl.DataFrame:
+    """List the pairs of rows, `a` and `b`, that sorted seeds join, and how many `seeds` do."""
+    pairs = np.empty((4, seeds.size), np.int64)  # Only the used part is touched.
+    a, b, _, stops = pairs[:, : _list_pairs(seeds, index.layout, pairs)]
+    return pl.DataFrame(
+        {"a": index.rows[a], "b": index.rows[b], "seeds": np.diff(stops, prepend=0)}
+    )
+
+
 def link_passages(
     index: Index, words: Words, min_words: int = MIN_WORDS, targets: Bools | None = None
 ) -> pl.DataFrame:
     """Link the target rows, as `a`, to the passages of earlier rows, as `b`.
 
-    `words` counts the words that match, and `score` is their share of both spans. The words of
-    rows that are not among the targets' `holders` are never read.
+    `words` counts the words that match, and `score` is their share of both spans.
     """
+    return link_seeds(index, words, find_seeds(index, targets), min_words)
+
+
+def link_seeds(index: Index, words: Words, found: Iterable[Ints], min_words: int) -> pl.DataFrame:
+    """Align the pairs that batches of seeds join. The words of other rows are never read."""
     layout, rows = index.layout, index.rows
 
     def align(seeds: Ints) -> pl.DataFrame:
@@ -117,7 +132,7 @@ def link_passages(
         return describe_spans(spans[:count], words)
 
     links, batches = [align(np.empty(0, np.int64))], 0
-    for seeds in find_seeds(index, targets):
+    for seeds in found:
         starts = np.searchsorted(seeds, layout.offsets * layout.offsets[-1])
         blocks = [
             seeds[starts[low] : starts[high]] for low, high in row_blocks(starts, _BLOCK_SEEDS)

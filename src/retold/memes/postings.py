@@ -52,8 +52,8 @@ def _fill(words: Words, rows: tuple[int, int], need: int, first_word: int, entri
     return count
 
 
-def build_postings(words: Words, shingle: int, first_word: int = 0) -> Hashes:
-    """Index every run of `shingle` words, and every shorter text whole."""
+def list_shingles(words: Words, shingle: int, first_word: int = 0) -> tuple[Hashes, int]:
+    """Give an entry for each word, and count those at which a shingle starts. They sort first."""
     if first_word + words.hashes.size > MOST_WORDS:
         raise InputError(f"The corpus has over {MOST_WORDS:,} words. Split it, or use --where.")
     entries = np.empty(words.hashes.size, np.uint64)
@@ -61,7 +61,13 @@ def build_postings(words: Words, shingle: int, first_word: int = 0) -> Hashes:
     def fill(rows: tuple[int, int]) -> int:
         return _fill(words, rows, shingle * WORD, first_word, entries)
 
-    count = sum(run_tasks(fill, row_blocks(words.offsets, _BLOCK_WORDS), "Indexing shingles"))
+    blocks = row_blocks(words.offsets, _BLOCK_WORDS)
+    return entries, sum(run_tasks(fill, blocks, "Indexing shingles"))
+
+
+def build_postings(words: Words, shingle: int, first_word: int = 0) -> Hashes:
+    """Index every run of `shingle` words, and every shorter text whole."""
+    entries, count = list_shingles(words, shingle, first_word)
     sort_in_place(entries)
     return entries[:count]
 

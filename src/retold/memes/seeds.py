@@ -193,31 +193,3 @@ def pair_at(layout: Layout, seed: int) -> tuple[int, int, int, int]:
     base = offsets[a] * total
     b = document_at(layout, (seed - base) // a_size)
     return a, b, base + offsets[b] * a_size, base + offsets[b + 1] * a_size
-
-
-@bare_kernel
-def _mark_pairs(seeds: Ints, layout: Layout, chosen: Bools, later: Bools, earlier: Bools) -> None:
-    high = 0
-    for seed in seeds:
-        if seed >= high:
-            a, b, _, high = pair_at(layout, seed)
-            if chosen[b]:
-                later[a] = earlier[b] = True
-
-
-def _paired(index: Index, later: Bools | None, earlier: Bools) -> Bools:
-    """Mark the rows on each side of the seeds that join a `later` row to an `earlier` one."""
-    by_rank = np.zeros((2, index.rows.size), np.bool_)
-    for seeds in find_seeds(index, later):
-        _mark_pairs(seeds, index.layout, earlier[index.rows], *by_rank)
-    return by_rank if index.order is None else by_rank[:, index.order]
-
-
-def holders(index: Index, targets: Bools) -> Bools:
-    """Mark the rows whose words it takes to align the targets."""
-    return targets | _paired(index, targets, np.ones_like(targets))[1]  # type: ignore[no-any-return]
-
-
-def followers(index: Index, rows: Bools) -> Bools:
-    """Mark the rows that are paired with any of these earlier rows."""
-    return _paired(index, None, rows)[0]  # type: ignore[no-any-return]

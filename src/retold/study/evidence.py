@@ -12,19 +12,20 @@ import polars as pl
 
 from retold.memes.corpus import measure_extents
 from retold.memes.matching import link_passages
-from retold.memes.postings import build_postings, select_postings
+from retold.memes.postings import build_postings
 from retold.memes.quoting import reply_depths
+from retold.memes.relinking import Corpus, pair_keys, relink
 from retold.memes.rewording.chance import by_chance
 from retold.memes.rewording.link import Statistics, Stored, link_batch
-from retold.memes.seeds import Index, followers, holders
+from retold.memes.seeds import Index
 from retold.memes.spans import Spans, covered_share
-from retold.runtime.arrays import Bools, Hashes, Ids, Ints, offsets_of
+from retold.runtime.arrays import Ids, offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.ordering import stable_order
 from retold.runtime.together import together
 from retold.study.folder import Change, Snapshot
 from retold.study.options import Options
-from retold.text.words import Words, split_words
+from retold.text.words import split_words
 
 # Raise this when words, hashes, links, their grouping or the stored evidence change. An `add` to a
 # study with another version traces its documents afresh.
@@ -54,10 +55,10 @@ class Evidence(NamedTuple):
 
 
 class _Aligned(NamedTuple):
-    """The passages of the rows marked in `sought`, and the extents of all rows."""
+    """The passages of some `pairs` of rows, or else of all, and the extents of all rows."""
 
     links: pl.DataFrame
-    sought: Bools
+    pairs: pl.Series | None
     extents: pl.DataFrame
 
 
@@ -68,28 +69,6 @@ def _with_depths(links: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     return links.select(
         *_SPANS, "words", "score", a_depth=depths[: len(links)], b_depth=depths[len(links) :]
     )
-
-
-def _words_of(texts: pl.Series, rows: Bools) -> Words:
-    """Split only some rows, leaving the others blank."""
-    words = split_words(texts.filter(rows))
-    counts, digests = np.zeros(rows.size, np.int64), np.zeros(rows.size, np.uint64)
-    counts[rows], digests[rows] = np.diff(words.offsets), words.digests
-    return words._replace(offsets=offsets_of(counts), digests=digests)
-
-
-def _relink(
-    batch: Batch, options: Options, parts: list[Hashes], offsets: Ints
-) -> tuple[pl.DataFrame, Bools]:
-    """Link the new rows, and the old ones that a back-dated row may come before. Mark them all."""
-    targets = np.arange(batch.order.size) >= batch.first_row
-    index = Index(select_postings(parts, parts[-1]), offsets, batch.order)
-    if batch.order[targets].min() < batch.first_row:
-        targets = targets | followers(index, targets)
-        wanted = build_postings(_words_of(batch.texts, targets), options.shingle_words)
-        index = Index(select_postings(parts, wanted), offsets, batch.order)
-    words = _words_of(batch.texts, holders(index, targets))
-    return link_passages(index, words, options.min_words, targets), targets
 
 
 def _find_passages(
@@ -105,10 +84,12 @@ def _find_passages(
     change.append(_POSTINGS, pl.DataFrame({"entry": entries}), "uncompressed")
     if before is None:
         index = Index(entries, offsets, batch.order)
-        everything = np.ones(batch.order.size, np.bool_)
-        return _Aligned(link_passages(index, words, options.min_words), everything, extents)
+        return _Aligned(link_passages(index, words, options.min_words), None, extents)
     parts = [part["entry"].to_numpy() for part in before.parts(_POSTINGS)]
-    return _Aligned(*_relink(batch, options, [*parts, entries], offsets), extents)
+    corpus = Corpus(batch.texts, offsets, batch.order, [*parts, entries])
+    return _Aligned(
+        *relink(corpus, batch.first_row, options.shingle_words, options.min_words), extents
+    )
 
 
 def _find_rewordings(
@@ -223,7 +204,7 @@ def extend_evidence(batch: Batch, options: Options, change: Change, before: Snap
         partial(before.read, _PASSAGES),
     )
     new = _mark_chance(aligned, batch, options, statistics)
-    stale = aligned.sought[old["a"].to_numpy()]
+    stale = pair_keys(old).is_in(aligned.pairs.implode())
     passages = pl.concat([old.filter(~stale), new])
     if stale.any():
         del change.manifest.tables[_PASSAGES]
