@@ -244,6 +244,8 @@ def changing(path: Path) -> Iterator[Change]:
             _flush(draft / MANIFEST)
         if not change.written:
             shutil.rmtree(incoming)
+            if before.tables:  # This may be the rerun of one that was killed just after its commit.
+                _sweep(folder, before)
             return
         for part in change.written:
             (folder / part).parent.mkdir(parents=True, exist_ok=True)
