@@ -30,12 +30,13 @@ _WIDEST_JOIN = 24 * WORD
 @inline
 def _extend(
     hashes: Array, lengths: Array, a: int, b: int, a_room: int, b_room: int, step: int, known: int
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Walk from words a and b by `step`. Give the words gained in each, and the weight matched.
 
-    The more that is `known` to match already, the further ahead it looks.
+    The more that is `known` to match already, the further ahead it looks. The last number given is
+    how many words of b it may have read.
     """
-    i = j = score = matched = best = best_i = best_j = best_matched = 0
+    i = j = score = matched = best = best_i = best_j = best_matched = seen = 0
     unit = WORD
     while True:
         while i < a_room and j < b_room:
@@ -55,6 +56,7 @@ def _extend(
         unit = weight(hashes[np.uint64(a + step * i)])
         reach = min(_NEAREST_REACH + (known + matched) // (4 * WORD), _FURTHEST_REACH)
         reach = reach if unit == WORD else reach * WORD // unit
+        seen = max(seen, j + reach + _LOOKAHEAD)
         gain, gap_cost, skip_i, skip_j = -_DROP, 0, 0, 0
         for di in range(min(reach + 1, a_room - i)):
             word = hashes[np.uint64(a + step * (i + di))]
@@ -79,7 +81,7 @@ def _extend(
         score -= gap_cost
         i += skip_i
         j += skip_j
-    return best_i, best_j, best_matched
+    return best_i, best_j, best_matched, min(max(seen, j + 1), b_room)
 
 
 @inline
@@ -114,10 +116,24 @@ def is_passage(spans: Ids, row: int, need: int, a_size: int, b_size: int) -> boo
     return bool(spans[row, MATCHED] >= need or a_span == a_size or b_span == b_size)
 
 
+@inline
+def _is_cut(positions: Ids, first: int, stop: int) -> bool:
+    """Whether words of the whole text are missing from this range of its excerpts."""
+    return positions.size > 0 and positions[stop - 1] - positions[first] != stop - 1 - first
+
+
+@inline
+def _undecided(spans: Ids, row: int) -> int:
+    spans[row, A_FIRST] = spans[row, B_FIRST] = spans[row, MATCHED] = 0
+    spans[row, A_STOP] = spans[row, B_STOP] = 1
+    return row + 1
+
+
 @bare_kernel
 def align_pair(
     hashes: Array,
     lengths: Array,
+    positions: Ids,
     a_words: tuple[int, int],
     b_words: tuple[int, int],
     seeds: Ints,
@@ -128,7 +144,9 @@ def align_pair(
 ) -> int:
     """Write two documents' passages from spans[first] on, and give the row after the last.
 
-    Seeds are sorted, and are `base + a_word * b_size + b_word`.
+    Seeds are sorted, and are `base + a_word * b_size + b_word`. If there are `positions`, b may be
+    excerpts of a text, with its first and last word, and they say where each word stands in it.
+    The passages are then those of the whole text, or else one that matches nothing, to say so.
     """
     a, a_size = a_words[0], a_words[1] - a_words[0]
     b, b_size = b_words[0], b_words[1] - b_words[0]
@@ -141,9 +159,12 @@ def align_pair(
         j = seed - i * b_size
         if hashes[a + i] != hashes[b + j]:
             continue
-        a_on, b_on, ahead = _extend(hashes, lengths, a + i, b + j, a_size - i, b_size - j, 1, 0)
+        x, y = a + i, b + j
+        a_on, b_on, ahead, after = _extend(hashes, lengths, x, y, a_size - i, b_size - j, 1, 0)
         room = min(i, i - covered + _OVERLAP)
-        a_back, b_back, behind = _extend(hashes, lengths, a + i - 1, b + j - 1, room, j, -1, ahead)
+        a_back, b_back, behind, before = _extend(hashes, lengths, x - 1, y - 1, room, j, -1, ahead)
+        if _is_cut(positions, y - before, y + after):
+            return _undecided(spans, first)
         if (
             a_back < i
             and b_back < j
@@ -158,7 +179,13 @@ def align_pair(
         spans[count, B_FIRST], spans[count, B_STOP] = j - b_back, j + b_on
         spans[count, MATCHED] = ahead + behind
         count += 1
-        while count > first + 1 and _absorbs(spans, count - 2, count - 1, weight(hashes[a + i])):
+        while count > first + 1:
+            low = min(spans[count - 2, B_FIRST], spans[count - 1, B_FIRST])
+            high = max(spans[count - 2, B_STOP], spans[count - 1, B_STOP])
+            if not _absorbs(spans, count - 2, count - 1, weight(hashes[x])):
+                break
+            if _is_cut(positions, b + low, b + high):  # A cut can only have brought them closer.
+                return _undecided(spans, first)
             count -= 1
 
     kept = first

@@ -27,6 +27,7 @@ SHINGLE = 5
 MIN_WORDS = 8
 _AHEAD = 4
 _BLOCK_SEEDS = 1 << 16
+_WHOLE = np.empty(0, np.int32)
 _LINK_COLUMNS = (
     *("a", "a_start", "a_end", "b", "b_start", "b_end", "words"),
     *("a_first", "a_stop", "b_first", "b_stop"),
@@ -48,8 +49,9 @@ def _list_pairs(seeds: Ints, layout: Layout, pairs: Ints) -> int:
 
 @bare_kernel
 def _align_pairs(
-    seeds: Ints, pairs: Ints, total: int, rows: Ids, words: Words, need: int, spans: Ids
+    seeds: Ints, pairs: Ints, rows: Ids, words: Words, positions: Ids, need: int, spans: Ids
 ) -> int:
+    total = pairs.shape[1]
     bounds, hashes, _, lengths, _ = words
     for pair in range(total):
         pairs[0, pair], pairs[1, pair] = rows[pairs[0, pair]], rows[pairs[1, pair]]
@@ -65,8 +67,9 @@ def _align_pairs(
         a, b, base, stop = pairs[0, pair], pairs[1, pair], pairs[2, pair], pairs[3, pair]
         a_words, b_words = (bounds[a], bounds[a + 1]), (bounds[b], bounds[b + 1])
         first = count
+        own = seeds[start:stop]
         count = align_pair(
-            hashes, lengths, a_words, b_words, seeds[start:stop], base, need, spans, first
+            hashes, lengths, positions, a_words, b_words, own, base, need, spans, first
         )
         for span in range(first, count):
             spans[span, A], spans[span, B] = a, b
@@ -110,6 +113,26 @@ def count_pairs(index: Index, seeds: Ints) -> pl.DataFrame:
     )
 
 
+def align_seeds(
+    seeds: Ints, index: Index, words: Words, min_words: int, positions: Ids = _WHOLE
+) -> pl.DataFrame:
+    """Grow sorted seeds into links. For `positions`, see `align_pair`."""
+    layout, need = index.layout, min_words * WORD
+
+    def align(seeds: Ints) -> pl.DataFrame:
+        spans = np.empty((seeds.size, SPAN_COLUMNS), np.int32)
+        pairs = np.empty((4, seeds.size), np.int64)
+        pairs = pairs[:, : _list_pairs(seeds, layout, pairs)].copy()
+        count = _align_pairs(seeds, pairs, index.rows, words, positions, need, spans)
+        return describe_spans(spans[:count], words)
+
+    if not seeds.size:
+        return align(seeds)
+    starts = np.searchsorted(seeds, layout.offsets * layout.offsets[-1])
+    blocks = [seeds[starts[low] : starts[high]] for low, high in row_blocks(starts, _BLOCK_SEEDS)]
+    return pl.concat(run_tasks(align, blocks, "Aligning passages"))
+
+
 def link_passages(
     index: Index, words: Words, min_words: int = MIN_WORDS, targets: Bools | None = None
 ) -> pl.DataFrame:
@@ -122,26 +145,12 @@ def link_passages(
 
 def link_seeds(index: Index, words: Words, found: Iterable[Ints], min_words: int) -> pl.DataFrame:
     """Align the pairs that batches of seeds join. The words of other rows are never read."""
-    layout, rows = index.layout, index.rows
-
-    def align(seeds: Ints) -> pl.DataFrame:
-        spans = np.empty((seeds.size, SPAN_COLUMNS), np.int32)
-        pairs = np.empty((4, seeds.size), np.int64)
-        total = _list_pairs(seeds, layout, pairs)
-        count = _align_pairs(seeds, pairs, total, rows, words, min_words * WORD, spans)
-        return describe_spans(spans[:count], words)
-
-    links, batches = [align(np.empty(0, np.int64))], 0
+    links = [align_seeds(np.empty(0, np.int64), index, words, min_words)]
     for seeds in found:
-        starts = np.searchsorted(seeds, layout.offsets * layout.offsets[-1])
-        blocks = [
-            seeds[starts[low] : starts[high]] for low, high in row_blocks(starts, _BLOCK_SEEDS)
-        ]
-        links += run_tasks(align, blocks, "Aligning passages")
-        batches += 1
-        del seeds, blocks
+        links.append(align_seeds(seeds, index, words, min_words))
+        del seeds
     table = pl.concat(links, rechunk=True)
-    if batches > 1:
+    if len(links) > 2:
         later = table["a"].to_numpy()
         table = table[np.argsort(later if index.order is None else index.order[later], stable=True)]
     return table

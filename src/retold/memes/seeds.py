@@ -140,7 +140,7 @@ def _pair(entries: Hashes, documents: Ids, offsets: Ints, rule: _Rule, held: Ids
     return count
 
 
-def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
+def find_seeds(index: Index, targets: Bools | None = None, room: int = 0) -> Iterator[Ints]:
     """Give the target rows' seeds, sorted, in batches that bound memory and split no document."""
     rows, layout, entries = index.rows, index.layout, index.entries
     ranks = np.arange(rows.size, dtype=np.int32)
@@ -170,7 +170,7 @@ def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
 
     # Hashes are random, so a few blocks tell how many seeds all of them hold. A batch grows with
     # the corpus, because each one reads all the postings.
-    batches, room = 1, max(_SEEDS_AT_ONCE, entries.size // 2)
+    batches, room = 1, room or max(_SEEDS_AT_ONCE, entries.size // 2)
     if entries.size * (index.partners + 1) > room:
         sample = blocks[::32]
         found = sum(run_tasks(lambda block: seeds_of(block, wanted)[0].size, sample))
@@ -181,6 +181,11 @@ def find_seeds(index: Index, targets: Bools | None = None) -> Iterator[Ints]:
         sort_in_place(seeds)
         yield seeds
         del seeds
+
+
+def first_seeds(offsets: Ints, a: Ints, b: Ints) -> Ints:
+    """The seed of the first words of each pair of documents."""
+    return offsets[a] * offsets[-1] + offsets[b] * np.diff(offsets)[a]  # type: ignore[no-any-return]
 
 
 @inline
