@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retold import InputError
+from retold.runtime import limits
 from retold.tables import content
 from retold.tables.delimited import read_delimited
 from retold.tables.header import Layout
@@ -82,9 +83,9 @@ def test_compressed_files(read, tmp_path, suffix):
         read(path.name, path.read_bytes()[:-9])
 
 
-@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "_ALWAYS_UNPACKED"])
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "ALWAYS_UNPACKED"])
 def test_unpacking_stops_at_the_limit(read, monkeypatch, limit):
-    monkeypatch.setattr(content, limit, 2**20)
+    monkeypatch.setattr(limits, limit, 2**20)
     with pytest.raises(InputError, match="unpacks to over"):
         read("a.txt.zst", zstd.compress(b"a" * 2**24))
 
@@ -178,7 +179,6 @@ def test_a_sheet_too_sparse_to_load_is_refused(tmp_path):
         ("a.parquet", "id,text\n", "a.parquet"),
         ("a.arrow", "id,text\n", "a.arrow"),
         ("a.xlsx", "id,text\n", "workbook"),
-        ("a.txt", b"caf\xe9 \x81\x8d", "UTF-8"),
         ("a.pdf", "%PDF", "extension .pdf"),
     ],
 )
@@ -188,10 +188,10 @@ def test_bad_input_gets_one_line_with_the_cause(read, name, data, cause):
     assert "\n" not in str(raised.value)
 
 
-def test_a_missing_file_and_a_folder(tmp_path):
+def test_a_missing_file_and_an_empty_folder(tmp_path):
     with pytest.raises(InputError, match="no file"):
         read_table(tmp_path / "a.csv")
-    with pytest.raises(InputError, match="folder"):
+    with pytest.raises(InputError, match="no file of a known format"):
         read_table(tmp_path)
 
 

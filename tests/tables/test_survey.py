@@ -49,7 +49,7 @@ def test_lines_alike_need_one_example():
     assert survey_json("".join(lines).encode()).examples == lines[0].encode()
 
 
-@pytest.mark.parametrize("late", [2**63, 2**64, -(2**63) - 1, 0.5, "x", None])
+@pytest.mark.parametrize("late", [2**63, 2**64, -(2**63) - 1, "x", None])
 def test_a_late_type_reads_as_with_full_inference(late):
     content = "\n".join(json.dumps({"id": id}) for id in [1, 2**63 - 1, -(2**63), late]).encode()
     assert read_json(content, Layout()).equals(pl.read_ndjson(content, infer_schema_length=None))

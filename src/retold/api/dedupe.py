@@ -1,6 +1,7 @@
 """Which texts are the same text?"""
 
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from retold.runtime.arrays import Ints
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
 from retold.runtime.threads import use_threads
+from retold.tables.content import split_suffix
 from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
 from retold.tables.values import count_rows
@@ -64,15 +66,19 @@ def dedupe(
     check_outputs([keep, clusters], [data, against])
     with use_threads(threads):
         columns = Columns(text, id, time, source, where, date_order, html)
-        documents = read_documents(data, columns)
+        documents = read_documents(data, columns, verbatim=_is_json(keep))
         own = Columns(against_text, against_id)
         held_out = read_other(against, own, documents, columns, repeated_ids=True)
         result = _deduplicate(documents, _preference(documents, prefer), held_out, cleaning, rules)
         if keep is not None:
-            write_table(result.kept, keep)
+            write_table(result.kept_as_written, keep)
         if clusters is not None:
             write_table(result.clusters, clusters)
     return result
+
+
+def _is_json(path: str | PathLike[str] | None) -> bool:
+    return path is not None and split_suffix(Path(path))[0] in (".jsonl", ".json")
 
 
 def check_outputs(outputs: list[str | PathLike[str] | None], inputs: list[Source | None]) -> None:

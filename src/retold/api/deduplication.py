@@ -23,7 +23,16 @@ class Deduplication:
     @cached_property
     def kept(self) -> pl.DataFrame:
         """The input less its duplicates, with all of its columns as they were."""
-        return self._documents.original.filter(self._leaders == np.arange(self._leaders.size))
+        return self._without_duplicates(self._documents.original)
+
+    @property
+    def kept_as_written(self) -> pl.DataFrame:
+        """What `keep` gets: from JSON to JSON, each record's own text."""
+        verbatim = self._documents.verbatim
+        return self.kept if verbatim is None else self._without_duplicates(verbatim)
+
+    def _without_duplicates(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(self._leaders == np.arange(self._leaders.size))
 
     @cached_property
     def clusters(self) -> pl.DataFrame:

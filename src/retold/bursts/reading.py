@@ -30,6 +30,9 @@ from retold.tables.documents import (
     time_cells,
 )
 from retold.tables.header import Layout
+from retold.tables.items import File
+from retold.tables.kinds import document_kind, holds_documents
+from retold.tables.loose import read_loose
 from retold.tables.read import Source, plain_line_ends, read_lines
 from retold.tables.records import read_regular
 from retold.tables.times import TIME, parse_instants
@@ -121,6 +124,10 @@ class _Picker:
         absent = {name: pl.repeat(None, frame.height, eager=True) for name in wanted}
         cells = pl.DataFrame(absent | usable.to_dict())
         rows = {"text": as_text(cells[str(self._roles["text"])])}
+        if self._columns.html:
+            from retold.tables.pages import without_html
+
+            rows["text"] = without_html(rows["text"])
         if source := self._roles["source"]:
             rows["source"] = as_names(cells[source])
         times = pl.repeat(None, cells.height, dtype=TIME, eager=True)
@@ -154,6 +161,10 @@ def _stream(path: Path, columns: Columns, *, timed: bool) -> Generator[Part]:
                 continue
             if parse is None:
                 head = chunk[:_HEAD]
+                if kind := document_kind(path, head):
+                    file = File(path, path.name, kind, b"".join([chunk, *chunks]))
+                    yield from _whole(read_loose([file], Layout()), columns, timed=timed)
+                    return
                 named = columns.text not in (None, "text") or columns.time or columns.source
                 parse = _parse_records if named or _holds_records(path, head) else _parse_lines
                 if not _RECORD.search(head) and _is_table(head):
@@ -170,7 +181,7 @@ def _stream(path: Path, columns: Columns, *, timed: bool) -> Generator[Part]:
 def _can_stream(path: Path) -> bool:
     if is_live(path):
         return True
-    if not path.is_file() or split_suffix(path)[0] not in _STREAMED:
+    if not path.is_file() or split_suffix(path)[0] not in _STREAMED or holds_documents(path):
         return False
     with closing(read_blocks(path, _HEAD)) as blocks:
         head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)

@@ -3,14 +3,17 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, warn
 from retold.tables.documents import Columns, read_documents
-from retold.tables.read import Source
-from retold.tables.values import as_text
+from retold.tables.items import is_of_items
+from retold.tables.kinds import holds_documents
+from retold.tables.read import Files, Source
+from retold.tables.stacking import stack
 from retold.tables.where import NoMatch
 from retold.tables.write import flat_cells
 
@@ -26,7 +29,13 @@ def list_inputs(data: Inputs) -> list[Source]:
     if items and all(isinstance(item, str) and os.path.isfile(item) for item in items):  # noqa: PTH113
         warn("A list of strings is read as texts. To read these files, give Path objects.")
     several = all(isinstance(item, os.PathLike) or hasattr(type(item), "columns") for item in items)
-    return items if items and several else [data]
+    if not items or not several:
+        return [data]
+    # The shell makes an input of each message in mail/*.eml, and some will have no text.
+    paths = [Path(item) for item in items if isinstance(item, os.PathLike)]
+    if len(paths) == len(items) > 1 and all(map(holds_documents, paths)):
+        return [Files(paths)]
+    return items
 
 
 def _content_ids(table: pl.DataFrame) -> pl.Series:
@@ -47,33 +56,6 @@ def _storable(column: pl.Series) -> pl.Series:
     return column
 
 
-def _fit_together(columns: list[pl.DataFrame]) -> bool:
-    nested = {column.dtypes[0].is_nested() for column in columns if column.dtypes[0] != pl.Null}
-    try:
-        pl.concat([column.clear() for column in columns], how="vertical_relaxed")
-    except pl.exceptions.PolarsError:
-        return False
-    return len(nested) < 2
-
-
-def clashing_columns(tables: Sequence[pl.DataFrame]) -> list[str]:
-    names = dict.fromkeys(name for table in tables for name in table.columns)
-    return [n for n in names if not _fit_together([t[n].to_frame() for t in tables if n in t])]
-
-
-def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """One under another. A column whose kind of value differs between them becomes text."""
-    for name in clashing_columns(tables):
-        note(f"Column {name!r} holds different kinds of value, and is kept as text.")
-        tables = [
-            table.with_columns(as_text(flat_cells(table[name].to_frame()).to_series()))
-            if name in table
-            else table
-            for table in tables
-        ]
-    return pl.concat(tables, how="diagonal_relaxed")
-
-
 def _some(ids: pl.Series) -> str:
     more = f" and {len(ids) - 5:,} more" if len(ids) > 5 else ""
     return ", ".join(repr(str(id)[:80]) for id in ids.head(5)) + more
@@ -83,9 +65,16 @@ def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """Drop the documents that are known already. A known id with other content is an error."""
     if table["id"].dtype != known["id"].dtype:
         table, known = (frame.cast({"id": pl.String}) for frame in (table, known))
+    all_known = known
     known = known.select("id", *_CONTENT).filter(pl.col("id").is_in(table["id"].implode()))
     same = pl.all_horizontal(pl.col(name).eq_missing(pl.col(f"{name}_known")) for name in _CONTENT)
     changed = table.select(known.columns).join(known, on="id", suffix="_known").filter(~same)
+    if len(changed) and is_of_items(table):
+        note(f"Documents with a known id and other content, given an ending: {len(changed):,}.")
+        rows = table["id"].is_in(changed["id"].implode()).arg_true()
+        endings = _content_ids(table[rows]).str.head(8)
+        ids = table["id"].clone().scatter(rows, table["id"].gather(rows) + "#" + endings)
+        return without_known(table.with_columns(ids), all_known)
     if len(changed):
         raise InputError(
             f"These ids are known already, with another text, time or source: "

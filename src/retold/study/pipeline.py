@@ -16,7 +16,7 @@ from retold.runtime.together import together
 from retold.study.details import DETAILS, store_details
 from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
-from retold.study.intake import clashing_columns, read_inputs, stack, without_known
+from retold.study.intake import read_inputs, without_known
 from retold.study.options import Options
 from retold.study.regrouping import Earlier
 from retold.study.results import Results
@@ -24,6 +24,7 @@ from retold.tables.columns import find_column
 from retold.tables.dates import keeping_habit
 from retold.tables.documents import Columns
 from retold.tables.read import Source
+from retold.tables.stacking import clashing_columns, stack
 from retold.tables.values import count_rows
 from retold.tables.where import NoMatch
 

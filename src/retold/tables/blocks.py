@@ -5,7 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from retold.tables.content import COMPRESSIONS, DAMAGED, check_unpacked_size, split_suffix
+from retold.runtime.limits import check_unpacked_size
+from retold.tables.content import COMPRESSIONS, DAMAGED, split_suffix
 from retold.tables.header import Layout
 
 LONG_BYTES = 2**23

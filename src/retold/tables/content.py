@@ -1,23 +1,22 @@
-"""A file's bytes: read, unpacked, and turned into UTF-8."""
+"""A file's bytes: read, unpacked, and turned into text."""
 
 import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from compression import zstd
 from pathlib import Path
 from typing import Any
 
 from retold.runtime.errors import InputError
+from retold.runtime.limits import check_packing, check_unpacked_size
 from retold.runtime.progress import warn
 
 STANDARD_INPUT = Path("-")
-MAX_UNPACKED_BYTES = 4 * 2**30
-# Text packs to about a fifth. A file far beyond that is refused before it fills the memory.
-_ALWAYS_UNPACKED, _MAX_RATIO = 2**29, 200
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".zst": zstd.open,
@@ -25,8 +24,13 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
 }
 DAMAGED = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError)
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_BLOCK = 2**20
+# With the rarer code pages among these, short Western text is often taken for one of them.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "iso8859-1", "iso8859-2"),
+    *(f"cp{page}" for page in (*range(1250, 1258), 866, 874, 932, 949)),
+    *("koi8-r", "euc-jp", "gb18030", "big5"),
+)
+_BLOCK = 2**22
 
 
 def split_suffix(path: Path) -> tuple[str, str]:
@@ -35,34 +39,56 @@ def split_suffix(path: Path) -> tuple[str, str]:
     return (Path(path.stem).suffix.lower(), last) if last in COMPRESSIONS else (last, "")
 
 
-def check_unpacked_size(size: int, packed: int) -> None:
-    limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, _MAX_RATIO * packed))
-    if size > limit:
-        raise InputError(f"It unpacks to over {limit // 2**20:,} MB. Unpack it first, or split it.")
+def unpack(path: Path, block_size: int = _BLOCK) -> Iterator[bytes]:
+    """The file's content, a block at a time."""
+    compression = split_suffix(path)[1]
+    size, packed = 0, path.stat().st_size
+    with COMPRESSIONS.get(compression, open)(path, "rb") as file:
+        try:
+            while block := file.read(block_size):
+                size += len(block)
+                if compression:
+                    check_packing(size, packed)
+                yield block
+        except DAMAGED:
+            if not compression:
+                raise
+            raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
 
 
 def read_content(path: Path) -> bytes:
     if path == STANDARD_INPUT:
         return sys.stdin.buffer.read()
-    if not (compression := split_suffix(path)[1]):
+    if not split_suffix(path)[1]:
         return path.read_bytes()
     content, packed = io.BytesIO(), path.stat().st_size
-    with COMPRESSIONS[compression](path) as file:
-        try:
-            while block := file.read(_BLOCK):
-                check_unpacked_size(content.tell() + content.write(block), packed)
-        except DAMAGED:
-            raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
+    for block in unpack(path):
+        check_unpacked_size(content.tell() + content.write(block), packed)
     return content.getvalue()
 
 
-def as_utf8(content: bytes) -> bytes:
+def _encoding(content: bytes) -> str:
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    if (encoding := found["encoding"]) in ("utf-8", None):
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    return found["encoding"] or "utf-8"
+
+
+def as_utf8(content: bytes) -> bytes:
+    if (encoding := _encoding(content)) == "utf-8":
         return content
     text = content.decode(encoding)
-    if encoding == "Windows-1252" and not text.isascii():
-        warn("The input is not UTF-8, so it was read as Windows-1252 (Western European).")
+    if not encoding.lower().startswith("utf") and (word := re.search(r"[^\0-\x7f].{,20}", text)):
+        warn(f"The input was read as {encoding}. If {word[0]!r} looks wrong, save it as UTF-8.")
     return text.encode()
+
+
+def decode(content: bytes, charset: str | None = None) -> str:
+    """One document, by the character set that it came with, as a browser would read it."""
+    from resiliparse.parse.encoding import bytes_to_str, map_encoding_to_html5
+
+    if charset and (known := map_encoding_to_html5(charset, fallback_utf8=False)):
+        return bytes_to_str(content, known, "replace", fallback_encodings=())
+    return content.decode(_encoding(content), "replace")

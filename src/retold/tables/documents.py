@@ -3,22 +3,22 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import polars as pl
 
 from retold.runtime.errors import InputError, require_choice
+from retold.runtime.limits import MAX_TEXT_BYTES
 from retold.runtime.progress import note, warn
 from retold.tables.columns import find_column, flatten, plain_name, require_column
 from retold.tables.dates import DATE_ORDERS
-from retold.tables.header import Layout
+from retold.tables.header import VERBATIM, Layout
 from retold.tables.read import Source, read_table
 from retold.tables.times import PRECISIONS, parse_times
 from retold.tables.values import as_names, as_text, count_rows, first_marked, whole_as_integers
 from retold.tables.where import NoMatch, matching_rows
 
-MAX_TEXT_BYTES = 250_000_000
 _USUAL_NAMES = {
     "text": "text full_text content body message tweet post comment article sentence string "
     "review abstract subject headline title description name",
@@ -61,6 +61,8 @@ class Documents:
     _times: Callable[[], pl.DataFrame]
     # For each row of the input, whether it is among these.
     chosen: pl.Series
+    # The same rows as `original`, as JSON wrote them, if that was asked for.
+    verbatim: pl.DataFrame | None = None
 
     def __len__(self) -> int:
         return self.original.height
@@ -223,14 +225,21 @@ def layout_for(columns: Columns) -> Layout:
     if columns.date_order is not None:
         require_choice("date order", columns.date_order, DATE_ORDERS)
     given = filter(None, [columns.text, columns.id, columns.time, columns.source])
-    return Layout([*given, *ALL_NAMES])
+    named = {role: getattr(columns, role, None) for role in USUAL_NAMES}
+    synonyms = [[name] if name else USUAL_NAMES[role] for role, name in named.items()]
+    return Layout([*given, *ALL_NAMES], synonyms=synonyms)
 
 
 def read_documents(
-    data: Source, columns: Columns | None = None, *, repeated_ids: bool = False
+    data: Source,
+    columns: Columns | None = None,
+    *,
+    repeated_ids: bool = False,
+    verbatim: bool = False,
 ) -> Documents:
     columns = columns or Columns()
-    frame = read_table(data, layout_for(columns))
+    table = read_table(data, replace(layout_for(columns), verbatim=verbatim))
+    frame = table.drop(VERBATIM, strict=False)
     from_file = isinstance(data, str | os.PathLike)
     if frame.is_empty():
         raise NoMatch(f"{data if from_file else 'The input'} has no rows. Give at least one text.")
@@ -238,7 +247,10 @@ def read_documents(
     roles = find_roles(cells, columns)
     note_guesses(cells, roles, columns, from_file)
     require_texts(roles["text"], as_text(cells[str(roles["text"])]).count())
-    return choose_documents(frame, roles, columns, from_file=from_file, repeated_ids=repeated_ids)
+    found = choose_documents(frame, roles, columns, from_file=from_file, repeated_ids=repeated_ids)
+    if VERBATIM not in table:
+        return found
+    return replace(found, verbatim=table.select(VERBATIM).filter(found.chosen))
 
 
 def choose_documents(
@@ -255,6 +267,10 @@ def choose_documents(
     cells = flatten(frame)
     texts = as_text(cells[str(roles["text"])])
     _check_texts(texts)
+    if columns.html:
+        from retold.tables.pages import without_html
+
+        texts = without_html(texts)
     if id_name := roles["id"]:
         ids = _ids(cells[id_name], from_file=from_file)
     else:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.tables.mixed import kind_of, would_lose_digits
 from retold.tables.records import as_record
 
 
@@ -36,7 +37,8 @@ def _column(name: str, values: list[Any]) -> pl.Series:
         return pl.Series(name, values, pl.Int128 if is_wide else pl.Int64)
     values = [None if _is_missing(value) else value for value in values]
     # Times go through text too, which lets dates, zones and their absence mix.
-    if any(isinstance(value, str) for value in values) or _mixes_times(values):
+    clash = _mixes_times(values) or would_lose_digits(set(map(kind_of, values)))
+    if clash or any(isinstance(value, str) for value in values):
         return pl.Series(name, [None if value is None else str(value) for value in values])
     return pl.Series(name, values, strict=False)
 

@@ -14,6 +14,7 @@ from retold.tables.columns import plain_name
 
 type Row = Sequence[str]
 
+VERBATIM = "\0verbatim"
 # A header stands within this many rows of the top. So many more show what the data looks like.
 TOP_ROWS = 30
 SAMPLE_ROWS = 1000
@@ -28,6 +29,10 @@ class Layout:
     # An edge list may have comments, spaces between its cells, and no header.
     edges: bool = False
     header: bool | None = None
+    # Names that mean one column, best first, for a folder whose tables differ. Text comes first.
+    synonyms: Sequence[Sequence[str]] = ()
+    # Whether JSON brings each record as it was written, in the column VERBATIM.
+    verbatim: bool = False
 
     @cached_property
     def _plain_names(self) -> set[str]:

@@ -2,19 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.runtime.progress import stage
 from retold.tables.blocks import read_in_blocks
 from retold.tables.content import STANDARD_INPUT, as_utf8, read_content, split_suffix
 from retold.tables.delimited import has_header, read_delimited
+from retold.tables.fences import without_fence
+from retold.tables.folders import choose_files, find_files, is_pattern, printable
 from retold.tables.frames import as_frame
 from retold.tables.header import Layout, drop_blank_end
+from retold.tables.items import File
+from retold.tables.kinds import DOCUMENT_KINDS, FORMATS, LOOKS_LIKE_JSON, can_peek, document_kind
+from retold.tables.loose import read_loose
 from retold.tables.records import read_json
+from retold.tables.stacking import stack_files
 
 
 class ArrowStream(Protocol):
@@ -23,17 +31,12 @@ class ArrowStream(Protocol):
 
 type Source = str | os.PathLike[str] | pl.LazyFrame | ArrowStream | Iterable[Any]
 
-FORMATS = {
-    **dict.fromkeys([".txt", ".text", ".log", ".dat", ".edges", ".edgelist"], "lines"),
-    ".csv": "csv",
-    **dict.fromkeys([".tsv", ".tab"], "tsv"),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".arrow", ".feather", ".ipc"], "arrow"),
-    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
-}
+
+class Files(tuple[Path, ...]):
+    """Files to read as one input, like those of a folder."""
+
+
 _SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"PK\x03\x04": "workbook"}
-_LOOKS_LIKE_JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"])')
 _NUMBERED_EDGE = re.compile(rb"^[ \t]*\d+[ \t,;]+\d+\b", re.MULTILINE)
 
 
@@ -59,7 +62,8 @@ def _drop_comments(content: bytes) -> bytes:
 def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame:
     if not re.search(rb"\S", content):
         return pl.DataFrame()
-    if kind is None and _LOOKS_LIKE_JSON.match(content):
+    content = without_fence(content, remarks=layout.edges or kind in ("csv", "tsv"))
+    if kind is None and LOOKS_LIKE_JSON.match(content):
         return read_json(content, layout)
     if layout.edges:
         content = _drop_comments(plain_line_ends(content))
@@ -68,14 +72,26 @@ def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame
     return read_delimited(content, layout, "," if kind == "csv" else "\t")
 
 
+def _read_documents(
+    path: Path, kind: str, layout: Layout, piped: bytes | None = None
+) -> pl.DataFrame:
+    return read_loose([File(path, printable(path.name), kind, piped)], layout)
+
+
 def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
-    suffix, compression = split_suffix(path)
+    suffix = split_suffix(path)[0]
+    if can_peek(path) and (kind := document_kind(path)):
+        return _read_documents(path, kind, layout)
     if suffix and suffix not in FORMATS:
         raise InputError(
             f"The extension {suffix} is not a known format. Use one of .txt, .csv, .tsv, .jsonl, "
-            ".json, .parquet, .arrow and .xlsx."
+            ".json, .parquet, .arrow, .xlsx, .mbox, .eml, .html, .rss, .warc and .wet."
         )
-    kind = FORMATS.get(suffix)
+    return _read_as(path, FORMATS.get(suffix), layout)
+
+
+def _read_as(path: Path, kind: str | None, layout: Layout) -> pl.DataFrame:
+    compression = split_suffix(path)[1]
     if kind == "parquet" and not compression:
         return pl.read_parquet(path.absolute(), glob=False)
     if layout.edges and kind in ("lines", "csv", "tsv"):
@@ -83,6 +99,8 @@ def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
         if frame is not None:
             return frame
     content = read_content(path)
+    if not can_peek(path) and (piped := document_kind(path, content)):
+        return _read_documents(path, piped, layout, content)
     kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), kind)
     match kind:
         case "parquet":
@@ -99,18 +117,10 @@ def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
     return _read_text(content, kind, layout)
 
 
-def read_table(data: Source, layout: Layout | None = None) -> pl.DataFrame:
-    """The input's own columns. Cells of a text table are strings, and null where empty."""
-    if not isinstance(data, str | os.PathLike):
-        return as_frame(data)
-    path = Path(data)
-    name = "standard input" if path == STANDARD_INPUT else str(path)
-    if path != STANDARD_INPUT and not path.exists():
-        raise InputError(f"There is no file {name[:200]!r}. Check the path.")
-    if path.is_dir():
-        raise InputError(f"{name} is a folder. Name a file in it.")
+@contextmanager
+def _naming(name: object) -> Iterator[None]:
     try:
-        return _read_file(path, layout or Layout())
+        yield
     except InputError as error:
         raise InputError(f"Cannot read {name}. {error}") from None
     except UnicodeError:
@@ -127,3 +137,39 @@ def read_table(data: Source, layout: Layout | None = None) -> pl.DataFrame:
             f"Cannot read {name} ({cause}). Check that it is whole, readable, and what its "
             "extension says."
         ) from None
+
+
+def _read_files(top: Path, paths: list[Path], layout: Layout) -> pl.DataFrame:
+    files = choose_files(top, paths, edges=layout.edges)
+    if files[0].kind in DOCUMENT_KINDS:
+        return read_loose(files, layout)
+    tables = {}
+    with stage("Reading", len(files)) as advance:
+        for file in files:
+            with _naming(file.name):
+                if file.path.stat().st_size:
+                    tables[file.name] = _read_as(file.path, file.kind, layout)
+            advance(1)
+    return stack_files(tables, layout)
+
+
+def read_table(data: Source, layout: Layout | None = None) -> pl.DataFrame:
+    """The input's own columns. Cells of a text table are strings, and null where empty."""
+    layout = layout or Layout()
+    if isinstance(data, Files):
+        paths = [path.absolute() for path in data]
+        with _naming("the files"):
+            return _read_files(Path(os.path.commonpath(p.parent for p in paths)), paths, layout)
+    if not isinstance(data, str | os.PathLike):
+        return as_frame(data)
+    path = Path(data)
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    if data == "":
+        raise InputError("The path is empty. Name a file or a folder.")
+    if path.is_dir() or is_pattern(path):
+        with _naming(name[:200]):
+            return _read_files(*find_files(path), layout)
+    if path != STANDARD_INPUT and not path.exists():
+        raise InputError(f"There is no file {name[:200]!r}. Check the path.")
+    with _naming(name):
+        return _read_file(path, layout)

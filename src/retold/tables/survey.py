@@ -11,8 +11,9 @@ import numpy as np
 from retold.runtime.arrays import Bytes, Hashes, Ints
 from retold.runtime.bits import mix
 from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.limits import MAX_NESTING
+from retold.tables.mixed import WIDE_DIGITS
 
-MAX_NESTING = 64
 _MOST_EXAMPLES = 4096
 _SEEN_SLOTS = 2**16
 _STRIDE = 32
@@ -22,6 +23,7 @@ _OPEN_LIST, _OPEN_OBJECT, _CLOSE_LIST, _CLOSE_OBJECT = b"[{]}"
 _MARKS = np.zeros(256, np.uint64)
 _MARKS[list(b'"[{-.eEtfn')] = 2 << np.arange(10)
 _MARKS[list(b"0123456789")] = 1
+_WIDE = np.uint64(2**11)
 
 
 class Survey(NamedTuple):
@@ -66,11 +68,12 @@ def _extend(path: np.uint64, content: Bytes, start: int, stop: int) -> np.uint64
 @bare_kernel
 def _scan(content: Bytes, parents: Hashes, seen: Hashes, examples: Ints) -> int:
     """List the starts of lines that have a new type at some path. Give -1 if nested too deep."""
-    at = depth = count = line = token = 0
+    at = depth = count = line = token = digits = 0
     path = marks = np.uint64(0)
     while at < content.size:
         byte = content[np.uint64(at)]
         marks |= _MARKS[byte]
+        digits += _MARKS[byte] == 1
         opens = byte in (_OPEN_LIST, _OPEN_OBJECT)
         closes = byte in (_CLOSE_LIST, _CLOSE_OBJECT)
         if byte == _QUOTE:
@@ -79,9 +82,9 @@ def _scan(content: Bytes, parents: Hashes, seen: Hashes, examples: Ints) -> int:
             line = at + 1
         elif byte == _COLON and depth > 0:
             path = _extend(parents[depth - 1], content, token, at)
-            marks, token = np.uint64(0), at + 1
+            marks, token, digits = np.uint64(0), at + 1, 0
         elif opens or closes or byte == _COMMA:
-            shape = mix(path + marks)
+            shape = mix(path + marks + _WIDE * np.uint64(digits >= WIDE_DIGITS))
             slot = shape % np.uint64(_SEEN_SLOTS)
             if seen[slot] != shape and count < examples.size:
                 seen[slot] = shape
@@ -96,7 +99,7 @@ def _scan(content: Bytes, parents: Hashes, seen: Hashes, examples: Ints) -> int:
             elif closes and depth > 0:
                 depth -= 1
                 path = parents[depth]
-            marks, token = np.uint64(0), at + 1
+            marks, token, digits = np.uint64(0), at + 1, 0
         at += 1
     return count
 

@@ -1,5 +1,6 @@
 """Times as intervals: a start, and a precision that says how wide."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 import polars as pl
@@ -79,6 +80,13 @@ def _from_counts(numbers: pl.Series) -> pl.DataFrame:
 
 
 def _from_text(text: pl.Series, order: str | None) -> pl.DataFrame:
+    """A time outside the years 1 to 9999 is none. Exports write such for a missing one."""
+    times = _from_any_form(text, order)
+    known = pl.col("utc").is_between(datetime.min, datetime.max)
+    return times.select(pl.when(known).then(name) for name in times.columns)
+
+
+def _from_any_form(text: pl.Series, order: str | None) -> pl.DataFrame:
     if text.str.contains(_PLAIN_ISO).all():  # The usual case, which needs none of the rest.
         clock = text.str.head(19).str.replace(" ", "T", literal=True)
         return _from_instants(clock.str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False))

@@ -9,8 +9,8 @@ import fastexcel
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.runtime.limits import MAX_CELLS, check_unpacked_size
 from retold.runtime.progress import note
-from retold.tables.content import check_unpacked_size
 from retold.tables.header import (
     SAMPLE_ROWS,
     TOP_ROWS,
@@ -23,12 +23,11 @@ from retold.tables.header import (
 )
 from retold.tables.values import whole_as_integers
 
-# The reader holds every cell up to the last that is used, and aborts if it cannot.
-MAX_CELLS = 200_000_000
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def _check_size(content: bytes) -> None:
+    """The reader holds every cell up to the last that is used, and aborts if it cannot."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_unpacked_size(sum(member.file_size for member in archive.infolist()), len(content))
         for member in archive.infolist():

@@ -14,9 +14,9 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.staging import staged
 from retold.tables.content import COMPRESSIONS, STANDARD_INPUT, split_suffix
+from retold.tables.folders import STUDY_MANIFEST, is_study
+from retold.tables.header import VERBATIM
 from retold.tables.sheet import as_workbook, check_rows
-
-STUDY_MANIFEST = "study.json"
 
 
 def flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
@@ -49,13 +49,26 @@ def _write_lines(frame: pl.DataFrame, file: IO[bytes]) -> None:
     frame.write_csv(file, include_header=False, quote_style="never")
 
 
+def _write_records(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    if frame.columns == [VERBATIM]:
+        _write_lines(frame, file)
+    else:
+        frame.write_ndjson(file)
+
+
+def _write_array(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    is_verbatim = frame.columns == [VERBATIM]
+    text = f"[{',\n'.join(frame[VERBATIM])}]\n" if is_verbatim else frame.write_json()
+    file.write(text.encode())
+
+
 _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
     ".parquet": lambda frame, file: frame.write_parquet(file),
     ".csv": lambda frame, file: flat_cells(frame).write_csv(file),
     ".tsv": lambda frame, file: flat_cells(frame).write_csv(file, separator="\t"),
-    ".jsonl": lambda frame, file: frame.write_ndjson(file),
+    ".jsonl": _write_records,
     ".xlsx": lambda frame, file: file.write(as_workbook(flat_cells(frame))),
-    ".json": lambda frame, file: file.write(frame.write_json().encode()),
+    ".json": _write_array,
     ".arrow": lambda frame, file: frame.write_ipc(file),
     ".txt": lambda frame, file: _write_lines(flat_cells(frame), file),
 }
@@ -100,16 +113,12 @@ def check_place(path: str | os.PathLike[str] | None, inputs: Iterable[object] = 
         ) from None
 
 
-def _is_study(folder: Path) -> bool:
-    return (folder / STUDY_MANIFEST).is_file() and (folder / "documents").is_dir()
-
-
 def _is_part_of_study(file: Path) -> bool:
     """Other tools read a table as every Parquet file in its folder, so a new one would harm too."""
     if file.suffix != ".parquet":
-        return file.name == STUDY_MANIFEST and _is_study(file.parent)
+        return file.name == STUDY_MANIFEST and is_study(file.parent)
     in_table = any(file.parent.glob("*-" + "[0-9a-f]" * 8 + ".parquet"))
-    return in_table and any(map(_is_study, file.parents[1:3]))
+    return in_table and any(map(is_study, file.parents[1:3]))
 
 
 def _is_same_file(path: Path, data: Path) -> bool:
@@ -126,7 +135,7 @@ def _spare_input(path: Path, data: Path) -> None:
         raise InputError(f"{path} is already an input or output. Choose another name.")
     places = path.resolve(), path.parent.resolve() / path.name
     if data.is_dir():
-        among = not _is_study(data) and any(p.is_relative_to(data.resolve()) for p in places)
+        among = not is_study(data) and any(p.is_relative_to(data.resolve()) for p in places)
     else:
         among = not data.exists() and any(p.full_match(data.resolve()) for p in places)
     if among:

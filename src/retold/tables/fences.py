@@ -1,0 +1,27 @@
+"""The code fence round a table that was pasted from a chat or a Markdown page."""
+
+import re
+
+from retold.runtime.progress import note
+
+_FENCE = rb"[ \t]*(?:```+|~~~+)"
+# A fence after a quotation mark or a brace may be inside a cell.
+_REMARKS = rb"(?:[^\"{`~\r\n]*+(?:\r\n?|\n)){0,8}?"
+_OPENING = re.compile(rb"(%s)%s[\w ]*+(?:\r\n?|\n)" % (_REMARKS, _FENCE))
+_CLOSING = re.compile(rb"(?<=[\r\n])%s[ \t]*+((?:[\r\n][^\"]*+)?)\Z" % _FENCE)
+_TAIL_BYTES = 1000
+
+
+def without_fence(content: bytes, *, remarks: bool = True) -> bytes:
+    """In a list, any line may be a text, so there the fence must have no remarks round it."""
+    if (opening := _OPENING.match(content)) is None:
+        return content
+    closing = _CLOSING.search(content, max(opening.end(), len(content) - _TAIL_BYTES))
+    if closing is None:
+        return content
+    if outside := b" ".join((opening[1] + closing[1]).split()):
+        if not remarks:
+            return content
+        skipped = outside.decode(errors="replace")[:100]
+        note(f"Skipped what stands outside the code fence: {skipped!r}.")
+    return content[opening.end() : closing.start()]
