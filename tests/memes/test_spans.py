@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from retold.memes.explanation import unclaimed_shares
 from retold.memes.places import find_nestings, find_places
-from retold.memes.quoting import is_quoted, reply_depths
+from retold.memes.quoting import ONE_MARK, is_quoted, reply_depths
 from retold.memes.spans import Spans, covered_share, cut_spans
 
 SPAN = st.tuples(st.integers(0, 2), st.integers(0, 30), st.integers(1, 20)).map(
@@ -108,7 +108,13 @@ def test_quoted(before, quoted):
 )
 def test_reply_depth(margin, depth):
     text = f"> first é\n{margin}a line of x > y\n>>> last"
-    assert reply_depths(pl.Series([text]), pl.Series([0]), pl.Series([text.index("y")])) == [depth]
+    spans = frame([(0, 0, 2), (2, text.index("a line"), text.index("y")), (1, 2, 4)])
+    depths = reply_depths(pl.Series(["no marks", "> one", text]), spans) / ONE_MARK
+    assert depths.tolist() == [0, depth, 1]
+
+
+def test_a_span_over_two_depths_has_their_mean():
+    assert reply_depths(pl.Series([">> one\n> three"]), frame([(0, 0, 14)])) == [1.5 * ONE_MARK]
 
 
 def test_cut_spans_near_and_far():

@@ -22,7 +22,7 @@ _MARKS = re.compile(r"(?<!\d)\W|\W(?!\d)")  # The point in 1.5 counts.
 
 def shared_wording(texts: pl.Series, clusters: Ids) -> pl.DataFrame:
     """Give each cluster's first text, less the words that another of its texts lacks."""
-    words = split_words(texts)
+    words = split_words(texts, unwrap=False)
     rows = np.repeat(np.arange(len(texts)), np.diff(words.offsets))
     members = pl.DataFrame({"cluster": clusters, "text": texts}).with_row_index("row")
     firsts = members.group_by("cluster").agg(pl.col("row", "text").first(), size=pl.len())

@@ -3,13 +3,12 @@
 import numpy as np
 import polars as pl
 
-from retold.memes.spans import Spans, covered_share
+from retold.memes.quoting import ONE_MARK
 from retold.runtime.arrays import Bytes, Floats, Ids
 from retold.runtime.jit import bare_kernel
 
 _FEWEST_WORDS = 4
-_DOUBT_WORDS = 5
-_WRONG_DEPTH = 0.15
+_WRONG_DEPTH, _FELLOW_QUOTER = 0.15, 0.5
 
 
 @bare_kernel
@@ -41,19 +40,16 @@ def unclaimed_shares(links: pl.DataFrame) -> Floats:
 def _rank_candidates(links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     """Sort each document's links, the likeliest parent's first, and on a tie the earliest.
 
-    The parent holds the most of the borrowed text. Replies to one post share even more, since they
-    open alike, so a reply's parent is expected to have text of its own among it.
+    The parent holds the most of the borrowed text. Replies to one post hold as much, but a reply
+    puts exactly one more mark before each line than its parent has.
     """
     pair = links["a"].to_numpy().astype(np.int64) << 32 | corpus["order"].to_numpy()[links["b"]]
     order = np.argsort(pair, stable=True)
     links, pair = links[order], np.cumsum(np.diff(pair[order], prepend=-1) != 0)
-    weights = links["weight"].to_numpy()
-    new = 1 - covered_share(Spans.side(links, "b"), Spans.side(links, "a"))
-    # A reply puts exactly one more mark before each line that it quotes.
-    fit = np.where(links["a_depth"] == links["b_depth"] + 1, 1, _WRONG_DEPTH)
-    held, own = np.bincount(pair, weights * fit), np.bincount(pair, weights * new)
-    reply = np.bincount(pair, links["a_depth"].to_numpy()) > 0
-    merit = held * np.where(reply, (own + _DOUBT_WORDS) / (own + 2 * _DOUBT_WORDS), 1)
+    own, other = (links[name].to_numpy() / ONE_MARK for name in ("a_depth", "b_depth"))
+    fit = np.maximum(1 - abs(own - other - 1), _WRONG_DEPTH)
+    fit *= np.where((other > 0.5) & (own < other + 0.5), _FELLOW_QUOTER, 1)
+    merit = np.bincount(pair, links["weight"].to_numpy() * fit)
     links = links.with_columns(merit=merit.round(6)[pair])
     return links.sort("a", "merit", descending=[False, True], maintain_order=True)
 

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from retold.memes.spans import cut_spans
-from retold.runtime.arrays import Bytes
+from retold.runtime.arrays import Bytes, Ints, offsets_of
 
+ONE_MARK = 8
 _LOOK_BACK = 240
 # Initials or a bar may be part of a ">".
 _REPLY_MARK = r"(?:\w{1,4}|[|<=-])?>|[|:#%}\]]"
-_LAST_MARGIN = rf"(?m)^((?:[ \t]*(?:{_REPLY_MARK}))+)[^\n]*\z"
+_MARGIN = rf"\A(?:[ \t]*(?:{_REPLY_MARK}))+"
 _REPLY_LINE = r"\A>|\n[ \t]*(?:[A-Za-z]{0,4}[|<=}-]?>|[|:#%] )"
 _OPEN_QUOTE = (
     r"""(?:[“„«「『][^“”„«»「」『』\n]*|(?:\A|[\s(\[:—])(?:"[^"\s][^"\n]*|"|['‘]|&quot;))\z"""
@@ -26,15 +27,27 @@ def _before(texts: pl.Series, rows: pl.Series, points: pl.Series) -> pl.Series:
     return cut_spans(texts, window.with_columns(start=(pl.col("end") - _LOOK_BACK).clip(0)))
 
 
-def reply_depths(texts: pl.Series, rows: pl.Series, points: pl.Series) -> Bytes:
-    """Count the marks, such as "> > ", that open the line on which each point lies."""
-    depths = np.zeros(len(rows), np.uint8)
-    replies = np.bincount(rows.to_numpy(), minlength=len(texts)) > 0
+def reply_depths(texts: pl.Series, spans: pl.DataFrame) -> Bytes:
+    """Give the mean number of marks, such as "> > ", that open each span's lines, in ONE_MARK."""
+    rows = spans["row"].to_numpy()
+    replies = np.bincount(rows, minlength=len(texts)) > 0
     replies[replies] = texts.filter(replies).str.contains(_REPLY_LINE).to_numpy()
-    chosen = pl.Series(replies[rows.to_numpy()])
-    margins = _before(texts, rows.filter(chosen), points.filter(chosen)).str.extract(_LAST_MARGIN)
-    marks = margins.str.count_matches(_REPLY_MARK)
-    depths[chosen.to_numpy()] = marks.fill_null(0).to_numpy()
+    chosen, depths = replies[rows], np.zeros(len(spans), np.uint8)
+    if chosen.any():
+        lines = texts.filter(replies).str.split("\n")
+        firsts, lines = offsets_of(lines.list.len().to_numpy()), lines.explode()
+        marks = lines.str.extract(_MARGIN, 0).str.count_matches(_REPLY_MARK).fill_null(0).to_numpy()
+        sizes = lines.str.len_chars().to_numpy().astype(np.int64) + 1
+        bounds, totals = offsets_of(sizes), offsets_of(sizes * marks)
+
+        def marks_up_to(points: Ints) -> Ints:
+            line = np.searchsorted(bounds, points, "right") - 1
+            return totals[line] + (points - bounds[line]) * marks[line]  # type: ignore[no-any-return]
+
+        origins = bounds[firsts[replies.cumsum()[rows[chosen]] - 1]]
+        starts, ends = (origins + spans[side].to_numpy()[chosen] for side in ("start", "end"))
+        means = (marks_up_to(ends) - marks_up_to(starts)) / np.maximum(ends - starts, 1)
+        depths[chosen] = np.minimum(np.rint(ONE_MARK * means), 255)
     return depths
 
 

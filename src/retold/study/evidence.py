@@ -29,7 +29,9 @@ from retold.text.words import split_words
 
 # Raise this when words, hashes, links, their grouping or the stored evidence change. An `add` to a
 # study with another version traces its documents afresh.
-VERSION = 1
+VERSION = 2
+# From this version on, a word's hash is the same. So postings and statistics still serve.
+SAME_HASHES_SINCE = 1
 
 _EXTENTS, _POSTINGS = "evidence/extents", "evidence/postings"
 _PASSAGES, _REWORDINGS = "evidence/passages", "evidence/rewordings"
@@ -63,9 +65,8 @@ class _Aligned(NamedTuple):
 
 
 def _with_depths(links: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
-    # The start of a span is often a line of attribution, and its end may run into the reply.
-    points = [(links[f"{side}_start"] // 4 + links[f"{side}_end"] // 4 * 3) for side in "ab"]
-    depths = reply_depths(texts, pl.concat([links["a"], links["b"]]), pl.concat(points))
+    sides = (links.select(row=side, start=f"{side}_start", end=f"{side}_end") for side in "ab")
+    depths = reply_depths(texts, pl.concat(sides))
     return links.select(
         *_SPANS, "words", "score", a_depth=depths[: len(links)], b_depth=depths[len(links) :]
     )
@@ -123,10 +124,14 @@ def _read_statistics(study: Snapshot) -> Statistics:
     return {name.removeprefix(_STATISTICS): study.read(name) for name in names}
 
 
+def has_current_hashes(study: Snapshot) -> bool:
+    return bool(SAME_HASHES_SINCE <= study.manifest.evidence.get("version", 0) <= VERSION)
+
+
 def borrow_statistics(study: Snapshot, options: Options) -> Statistics:
     theirs = Options.from_json(study.manifest.options)
     statistics = _read_statistics(study)
-    current = study.manifest.evidence.get("version") == VERSION
+    current = has_current_hashes(study)
     if options.memes != "shingles" and not (
         statistics and current and theirs.rewording.measure == options.rewording.measure
     ):

@@ -11,7 +11,7 @@ from retold.memes.postings import PLACE_MASK, build_postings, select_postings
 from retold.memes.seeds import Index
 from retold.runtime.arrays import Hashes, Ints, offsets_of
 from retold.runtime.errors import InputError
-from retold.study.evidence import VERSION
+from retold.study.evidence import has_current_hashes
 from retold.study.folder import Snapshot
 from retold.study.options import Options
 from retold.text.words import split_words
@@ -37,7 +37,7 @@ class Shingles:
 
     @classmethod
     def read(cls, study: Snapshot) -> Self:
-        if study.manifest.evidence.get("version") != VERSION:
+        if not has_current_hashes(study):
             raise InputError(
                 "Another version of retold traced this study. To look texts up in it, run "
                 "`retold add STUDY --refresh`."

@@ -14,7 +14,7 @@ _HTTP, _HTTPS, _WWW = (int.from_bytes(name) for name in (b"http", b"https", b"ww
 
 
 @inline
-def _is_letter(code: int) -> bool:
+def is_letter(code: int) -> bool:
     return 97 <= (code | 32) <= 122
 
 
@@ -42,7 +42,7 @@ def read_entity(codes: Array, at: int, entities: Array) -> tuple[int, int]:
                 end += 1
         else:
             key = 0
-            while end - at < _LONGEST_NAME and (_is_letter(codes[end]) or is_digit(codes[end])):
+            while end - at < _LONGEST_NAME and (is_letter(codes[end]) or is_digit(codes[end])):
                 key = (key * 256 + codes[end]) % ENTITY_MODULUS
                 end += 1
             low, high = 0, entities.shape[1] - 1
@@ -61,7 +61,7 @@ def read_entity(codes: Array, at: int, entities: Array) -> tuple[int, int]:
 
 
 @inline
-def _spells(codes: Array, start: int, stop: int) -> int:
+def spells(codes: Array, start: int, stop: int) -> int:
     """Give a few ASCII letters as one number, in lower case."""
     value = 0
     for at in range(start, stop):
@@ -78,22 +78,22 @@ def link_start(codes: Array, start: int, stop: int) -> int:
         if codes[stop + 1] != SLASH or codes[stop + 2] != SLASH:
             return -1
         # Posts often have a link right against the word before it.
-        if stop - start > 5 and _spells(codes, stop - 5, stop) == _HTTPS:
+        if stop - start > 5 and spells(codes, stop - 5, stop) == _HTTPS:
             return stop - 5
-        if stop - start > 4 and _spells(codes, stop - 4, stop) == _HTTP:
+        if stop - start > 4 and spells(codes, stop - 4, stop) == _HTTP:
             return stop - 4
         return start
-    if stop - start == 3 and _spells(codes, start, stop) == _WWW:
-        return start if _is_letter(codes[stop + 1]) or is_digit(codes[stop + 1]) else -1
+    if stop - start == 3 and spells(codes, start, stop) == _WWW:
+        return start if is_letter(codes[stop + 1]) or is_digit(codes[stop + 1]) else -1
     # Without a scheme, as in "bit.ly/x7", it takes a short last label and a path.
     at = dot = stop
     while at - stop < _LONGEST_HOST:
         at += 1
         if codes[at] == DOT and at > dot + 1:
             dot = at
-        elif not _is_letter(codes[at]):
+        elif not is_letter(codes[at]):
             break
-    has_path = codes[at] == SLASH and (_is_letter(codes[at + 1]) or is_digit(codes[at + 1]))
+    has_path = codes[at] == SLASH and (is_letter(codes[at + 1]) or is_digit(codes[at + 1]))
     return start if has_path and 2 <= at - dot - 1 <= 3 and codes[at - 1] >= 97 else -1
 
 

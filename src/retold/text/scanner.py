@@ -37,11 +37,12 @@ from retold.text.markup import (
     next_line_start,
     read_entity,
 )
+from retold.text.wrapping import OPEN, attribution_start, read_tag, repost_end
 
 WORD = LETTER - MARK
 LONGEST_WORD = 0xFFFF
 _SOFT_HYPHEN = 0xAD
-_LETTER_S = ord("s")
+_LETTER_R, _LETTER_S = b"rs"
 _STRIDE = 32
 _SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -210,25 +211,44 @@ def _take_as_typed(
     return words, used
 
 
+@inline
+def _words_before(point: int, out: Scan, first_word: int, words: int) -> int:
+    while point >= 0 and words > first_word and out.starts[words - 1] >= point:
+        words -= 1
+    return words
+
+
 @bare_kernel
-def _scan(codes: Array, bounds: Ints, alphabet: Alphabet, stem: int, out: Scan) -> tuple[int, int]:
+def _scan(
+    codes: Array, bounds: Ints, alphabet: Alphabet, stem: int, unwrap: bool, out: Scan
+) -> tuple[int, int]:
     letters = out.letters
     words = used = signed(0)
     for text in range(bounds.size - 1):
         at = begin = bounds[text]
-        end, first_word = bounds[text + 1] - 1, words
+        end, first_word, first_letter = bounds[text + 1] - 1, words, used
         has_link_or_symbol = False
         while at < end:
             entry, after = _character(codes, at, alphabet)
             kind = entry & KIND_MASK
             if kind < THAI:
                 has_link_or_symbol |= kind == SYMBOL
+                if unwrap and entry >> FIRST_SHIFT == OPEN:
+                    after = max(after, read_tag(codes, at, alphabet.entities)[0])
+                elif unwrap and codes[at] == COLON and next_line_start(codes, after) >= 0:
+                    line = attribution_start(codes, begin, at) - begin
+                    words = _words_before(line, out, first_word, words)
                 at = after
                 continue
             start, spelled = at, used
             stop, used, state = _read_word(codes, start, kind, alphabet, letters, used)
             following = codes[np.uint64(stop)]
             at = stop + (following == 32)
+            if stop - start == 2 and unwrap and codes[np.uint64(start)] | 32 == _LETTER_R:
+                at = max(at, repost_end(codes, start))
+                if at > stop + 1:
+                    used = spelled
+                    continue
             if following in (COLON, DOT) and kind == LETTER:
                 link = link_start(codes, start, stop)
                 if link >= 0:
@@ -245,7 +265,7 @@ def _scan(codes: Array, bounds: Ints, alphabet: Alphabet, stem: int, out: Scan) 
             words, used = words + 1, used + (kind == LETTER)
 
         if words == first_word and has_link_or_symbol:
-            words, used = _take_as_typed(codes, begin, end, alphabet, out, words, used)
+            words, used = _take_as_typed(codes, begin, end, alphabet, out, words, first_letter)
         used -= words > first_word and letters[used - 1] == 32
         letters[used] = 0
         used += 1
@@ -256,8 +276,11 @@ def _scan(codes: Array, bounds: Ints, alphabet: Alphabet, stem: int, out: Scan) 
     return words, used
 
 
-def scan(texts: pl.Series, sizes: Array, stem: int = 0) -> Scan:
-    """Scan a block of texts, none null, of these sizes in bytes. The arrays are views of larger."""
+def scan(texts: pl.Series, sizes: Array, stem: int = 0, unwrap: bool = False) -> Scan:
+    """Scan a block of texts, none null, of these sizes in bytes. The arrays are views of larger.
+
+    `unwrap` skips what `text.wrapping` recognises, and then `letters` is of no use.
+    """
     data = np.frombuffer(texts.str.join("\0").cast(pl.Binary).item() + b"\0", np.uint8)
     bounds, codes = offsets_of(sizes + 1), np.empty(data.size, np.uint32)
     out = Scan(
@@ -272,7 +295,7 @@ def scan(texts: pl.Series, sizes: Array, stem: int = 0) -> Scan:
     _decode(data, bounds, codes, alphabet)
     while True:  # An entity may stand for a character from yet another page.
         fill_missing(alphabet)
-        words, letters = _scan(codes, bounds, alphabet, stem, out)
+        words, letters = _scan(codes, bounds, alphabet, stem, unwrap, out)
         if not alphabet.missing.any():
             return out._replace(
                 hashes=out.hashes[:words],

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import Array, Bools, Ids, Ints
+from retold.runtime.arrays import Array, Bools, Ids, Ints, Rows
 from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.threads import run_tasks
 from retold.text.characters import code_points
+from retold.text.folding import start_alphabet
+from retold.text.markup import AMPERSAND
 from retold.text.scanner import WORD, weight
 from retold.text.words import Words, row_blocks
+from retold.text.wrapping import OPEN, read_tag
 
 # Text without punctuation is cut into pieces of this many words.
 LONGEST_SENTENCE = 100
@@ -20,7 +23,7 @@ _NARROWEST_WRAP, _WIDEST_WRAP = 36, 100
 # Thai ends a clause or a sentence with a space, and no mark.
 _SHORTEST_THAI_SENTENCE = 10 * WORD
 
-_OTHER, _LOWER, _UPPER, _DIGIT, _SPACE, _NEWLINE, _DOT, _CRY, _STOP, _COMMA, _QUOTE = range(11)
+_OTHER, _LOWER, UPPER, DIGIT, _SPACE, _NEWLINE, _DOT, _CRY, _STOP, _COMMA, _QUOTE = range(11)
 
 _ABBREVIATIONS = """Adm Apr Assn Aug Ave Blvd Brig Bros Calif Capt Co Col Colo Conn Corp Cpl Dec
     Dept Dr Feb Fig Fla Fr Ft Ga Gen Gov Hon Hr Inc Jan Jr Ky Lt Ltd Maj Md Messrs Mich Minn Mlle
@@ -30,19 +33,23 @@ _PACKED = np.array([int.from_bytes(word.encode()) for word in _ABBREVIATIONS.spl
 
 
 class Sentences(NamedTuple):
-    """Sentence s is the words offsets[s] : offsets[s + 1], in the text texts[s]."""
+    """Sentence s is the words offsets[s] : offsets[s + 1], in the text texts[s].
+
+    `initials` has the kind of each word's first character, such as UPPER or DIGIT.
+    """
 
     offsets: Ints
     texts: Ids
+    initials: Array
 
 
 def _character_kinds() -> Array:
     kinds = np.zeros(0x10000, np.uint8)
     for code in range(0x590):  # Latin, Greek, Cyrillic and Armenian have letter case.
         letter = chr(code)
-        kinds[code] = _LOWER if letter.islower() else _UPPER if letter.isupper() else _OTHER
+        kinds[code] = _LOWER if letter.islower() else UPPER if letter.isupper() else _OTHER
     for kind, characters in (
-        (_DIGIT, "0123456789"),
+        (DIGIT, "0123456789"),
         (_SPACE, " \t\r\xa0\u2002\u2003\u2009\u202f\u3000"),
         (_NEWLINE, "\n\f\x85\u2028\u2029"),
         (_DOT, "."),
@@ -81,13 +88,20 @@ def _is_abbreviation(codes: Array, start: int, stop: int, line: int) -> bool:
 
 @inline
 def _ends_sentence(
-    codes: Array, kinds: Array, start: int, stop: int, after: int, line: int
+    codes: Array, tables: tuple[Array, Array], start: int, stop: int, after: int, line: int
 ) -> bool:
     """Judge the gap from the word codes[start:stop] to the next, on a line that began at line."""
+    kinds, entities = tables
     pending = mark = _OTHER
-    newlines = 0
+    newlines = tag_end = 0
     quoted = spaced = indented = linked = False
     for at in range(stop, after):
+        if at >= tag_end and codes[at] in (OPEN, AMPERSAND):
+            tag_end, parts_blocks = read_tag(codes, at, entities)
+            if parts_blocks:
+                return True
+        if at < tag_end:
+            continue
         kind = _kind(kinds, codes[at])
         if kind == _STOP:
             return True
@@ -111,7 +125,7 @@ def _ends_sentence(
     wrapped = _NARROWEST_WRAP <= stop - line <= _WIDEST_WRAP and not indented
     if newlines and following != _LOWER and not wrapped:
         return True
-    if not spaced and following == _UPPER and _kind(kinds, codes[stop - 1]) == _LOWER:
+    if not spaced and following == UPPER and _kind(kinds, codes[stop - 1]) == _LOWER:
         mark = pending  # Scraped pages often lose the space between paragraphs.
     if mark == _OTHER:
         return False
@@ -126,8 +140,14 @@ def _ends_sentence(
 
 @bare_kernel
 def _mark_starts(
-    codes: Array, bounds: Ints, words: Words, first_text: int, kinds: Array, starts_here: Bools
+    characters: Rows,
+    words: Words,
+    first_text: int,
+    tables: tuple[Array, Array],
+    starts_here: Bools,
+    initials: Array,
 ) -> None:
+    bounds, codes = characters
     offsets, hashes, starts, lengths, _ = words
     for text in range(bounds.size - 1):
         first, last = offsets[first_text + text], offsets[first_text + text + 1]
@@ -136,12 +156,13 @@ def _mark_starts(
         for word in range(first, last):
             after = begin + np.int64(starts[np.uint64(word)])
             share = weight(hashes[np.uint64(word)])
+            initials[np.uint64(word)] = _kind(tables[0], codes[np.uint64(after)])
             if word == first:
                 ends = True
             elif after == stop + 1 and codes[np.uint64(stop)] == 32:
                 ends = share == 1 and size >= _SHORTEST_THAI_SENTENCE
             else:
-                ends = _ends_sentence(codes, kinds, start, stop, after, line)
+                ends = _ends_sentence(codes, tables, start, stop, after, line)
                 for at in range(stop, after):
                     if codes[np.uint64(at)] == 10:
                         line = at + 1
@@ -156,15 +177,17 @@ def split_sentences(texts: pl.Series, words: Words) -> Sentences:
     """Group the texts' words into sentences. Every word is in exactly one."""
     starts_here = np.zeros(words.hashes.size + 1, np.bool_)
     starts_here[-1] = True
+    initials = np.empty(words.hashes.size, np.uint8)
+    tables = _KINDS, start_alphabet().entities
 
     def mark(block: tuple[int, int]) -> None:
-        bounds, codes = code_points(texts[slice(*block)].fill_null(""))
-        _mark_starts(codes, bounds, words, block[0], _KINDS, starts_here)
+        characters = code_points(texts[slice(*block)].fill_null("") + "\0")
+        _mark_starts(characters, words, block[0], tables, starts_here, initials)
 
     run_tasks(mark, row_blocks(words.offsets, _BLOCK_WORDS))
     offsets = np.flatnonzero(starts_here)
     counts = np.diff(np.searchsorted(offsets, words.offsets))
-    return Sentences(offsets, np.repeat(np.arange(len(texts), dtype=np.int32), counts))
+    return Sentences(offsets, np.repeat(np.arange(len(texts), dtype=np.int32), counts), initials)
 
 
 def sentence_spans(sentences: Sentences, words: Words) -> tuple[Ids, Ids]:

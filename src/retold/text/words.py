@@ -40,31 +40,34 @@ def row_blocks(offsets: Ints, size: int) -> list[tuple[int, int]]:
 
 
 def _scan_all(
-    texts: pl.Series, keep: Callable[[Scan], Sequence[Array]], stem: int = 0
+    texts: pl.Series, keep: Callable[[Scan], Sequence[Array]], stem: int = 0, unwrap: bool = False
 ) -> list[Array]:
     """Scan every text, and join the arrays that `keep` takes from each block."""
     if texts.has_nulls() or texts.dtype != pl.String:
         texts = texts.cast(pl.String).fill_null("")
     sizes = texts.str.len_bytes().to_numpy()
     if sizes.sum() + sizes.size <= 2 * _BLOCK_BYTES:  # Often a block of the caller's own.
-        return list(keep(scan(texts, sizes, stem)))
+        return list(keep(scan(texts, sizes, stem, unwrap)))
     blocks = row_blocks(offsets_of(sizes + 1), _BLOCK_BYTES)
     scanned = stream_tasks(
-        lambda rows: keep(scan(texts[rows], sizes[rows], stem)),
+        lambda rows: keep(scan(texts[rows], sizes[rows], stem, unwrap)),
         [slice(*block) for block in blocks],
         "Reading words",
     )
     return join_columns(scanned, len(blocks))
 
 
-def split_words(texts: pl.Series, *, stem: int = 0) -> Words:
-    """Find each text's words. With `stem`, only so many letters of a word make its hash."""
+def split_words(texts: pl.Series, *, stem: int = 0, unwrap: bool = True) -> Words:
+    """Find each text's words. With `stem`, only so many letters of a word make its hash.
+
+    `unwrap` skips HTML tags, "RT @name:", and the line that introduces a quotation in a reply.
+    """
 
     def keep(found: Scan) -> Sequence[Array]:
         hashes = found.hashes.astype(np.uint32)
         return found.counts, hashes, found.starts.copy(), found.lengths.copy(), found.digests
 
-    counts, *columns = _scan_all(texts, keep, stem)
+    counts, *columns = _scan_all(texts, keep, stem, unwrap)
     return Words(offsets_of(counts), *columns)
 
 

@@ -95,9 +95,9 @@ def link_batch(
 
     pairs = _score_terms(index, len(index) - len(new), stored.statistics.get("translations"))
     if model is not None:
-        pairs = convincing(pairs, places["siblings"], _WORTH_EMBEDDING)
+        pairs = convincing(pairs, places, _WORTH_EMBEDDING)
         pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
-    pairs = convincing(pairs, places["siblings"], options.least_similarity)
+    pairs = convincing(pairs, places, options.least_similarity)
     reworded = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
     copies = sentences.filter(~fresh)
     repeated = copies.join(_as_earlier(places), left_on="digest", right_on="b_digest").filter(

@@ -16,7 +16,7 @@ from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks
 from retold.text.scanner import WORD, weight
-from retold.text.sentences import sentence_spans, split_sentences
+from retold.text.sentences import DIGIT, UPPER, Sentences, sentence_spans, split_sentences
 from retold.text.words import Words, row_blocks, split_words
 
 STEM_LETTERS = 5
@@ -24,11 +24,16 @@ STEM_LETTERS = 5
 LONG_WORD = 7
 # In a script without spaces, a term is the characters from here on that weigh so many quarters.
 UNSPACED_TERM = 5
+_SHORTEST_OPENING_NAME = 4
 _BLOCK_BYTES = 1 << 19
 
 
 class Block(NamedTuple):
-    """Sentences (document, start, end, words, siblings, digest), and a row of terms for each."""
+    """Sentences, and a row of terms for each.
+
+    The columns are document, start, end, words, siblings, digest, and `names` and `figures`, which
+    have a bit set for each word that starts with a capital or a digit.
+    """
 
     sentences: pl.DataFrame
     terms: Rows
@@ -64,11 +69,28 @@ def terms_between(words: Words, offsets: Ints) -> tuple[Rows, Array, Hashes]:
     return Rows(offsets, terms), sizes, digests
 
 
+@bare_kernel
+def _mark_particulars(sentences: Sentences, words: Words, names: Hashes, figures: Hashes) -> None:
+    offsets, _, initials = sentences
+    for sentence in range(names.size):
+        first = offsets[sentence]
+        for word in range(first, offsets[sentence + 1]):
+            initial = initials[np.uint64(word)]
+            if initial in (UPPER, DIGIT):
+                bit = np.uint64(1) << np.uint64(words.hashes[word] >> 26)
+                if initial == DIGIT:
+                    figures[sentence] |= bit
+                elif words.lengths[word] >= (_SHORTEST_OPENING_NAME if word == first else 2):
+                    names[sentence] |= bit
+
+
 def _read_block(texts: pl.Series, first_row: int) -> Block:
     words = split_words(texts, stem=STEM_LETTERS)
     sentences = split_sentences(texts, words)
     terms, sizes, digests = terms_between(words, sentences.offsets)
     starts, ends = sentence_spans(sentences, words)
+    names, figures = np.zeros((2, digests.size), np.uint64)
+    _mark_particulars(sentences, words, names, figures)
     columns = {
         "document": sentences.texts + np.int32(first_row),
         "start": starts,
@@ -76,6 +98,8 @@ def _read_block(texts: pl.Series, first_row: int) -> Block:
         "words": sizes,
         "siblings": np.bincount(sentences.texts).astype(np.int32)[sentences.texts],
         "digest": digests,
+        "names": names,
+        "figures": figures,
     }
     return Block(pl.DataFrame(columns), terms)
 

@@ -14,6 +14,8 @@ _DOUBT_FOR_EACH_RIVAL, _MOST_RIVALS = 3, 16
 _DOUBT_FOR_LENGTH, _MOST_SIBLINGS = 16, 20
 # A sentence's best link joins it to a meme. Any other may join two memes.
 _DOUBT_FOR_BRIDGE = 25
+# Two sentences that each name something, and nothing alike, must share this much more.
+_SHARED_FOR_STRANGERS = 12
 
 
 def _convinces(least_similarity: float, added_doubt: pl.Expr) -> pl.Expr:
@@ -25,11 +27,24 @@ def _convinces(least_similarity: float, added_doubt: pl.Expr) -> pl.Expr:
     return (pl.col("score") >= needed) & (pl.col("shared") >= enough)
 
 
-def convincing(pairs: pl.DataFrame, siblings: pl.Series, least_similarity: float) -> pl.DataFrame:
-    """Keep the pairs that make links. `siblings` counts the sentences of each one's document."""
+def _same_subject(pairs: pl.DataFrame, places: pl.DataFrame) -> pl.Series:
+    """Tell a retelling from one form filled in twice: "Acme rose 5 percent", "Globex fell 9"."""
+    own, other = (places.select("names", "figures")[pairs[end]] for end in ("sentence", "earlier"))
+
+    def disjoint(column: str) -> pl.Series:
+        return (own[column] != 0) & (other[column] != 0) & (own[column] & other[column] == 0)
+
+    both = own["names"] & other["names"]
+    renamed = (both != own["names"]) & (both != other["names"])
+    little = pairs["shared"] < (LEAST_SHARED + _SHARED_FOR_STRANGERS) * UNITS_PER_NAT
+    return ~((renamed & disjoint("figures")) | (little & disjoint("names")))
+
+
+def convincing(pairs: pl.DataFrame, places: pl.DataFrame, least_similarity: float) -> pl.DataFrame:
+    """Keep the pairs that make links. Their `sentence` and `earlier` are rows of `places`."""
     rivals = (pl.col("crowd") - 1).clip(0, _MOST_RIVALS)
     own, other = (
-        pl.lit(siblings).gather(end).clip(upper_bound=_MOST_SIBLINGS).log()
+        pl.lit(places["siblings"]).gather(end).clip(upper_bound=_MOST_SIBLINGS).log()
         for end in ("sentence", "earlier")
     )
     doubt = pl.col("doubt")
@@ -38,6 +53,6 @@ def convincing(pairs: pl.DataFrame, siblings: pl.Series, least_similarity: float
         pairs.with_columns(
             doubt=_DOUBT_FOR_EACH_RIVAL * rivals + _DOUBT_FOR_LENGTH * (own + other) / 2
         )
-        .filter(_convinces(least_similarity, doubt))
+        .filter(_convinces(least_similarity, doubt), _same_subject(pairs, places))
         .filter(is_best | _convinces(least_similarity, doubt + _DOUBT_FOR_BRIDGE))
     )
