@@ -70,6 +70,11 @@ def _write_kept(archive: zipfile.ZipFile, kept: Kept) -> dict[str, Any]:
     return {"name": kept.name, "step": kept.step}
 
 
+def _require(condition: object, what: str) -> None:
+    if not condition:
+        raise ValueError(f"its {what} make no sense")
+
+
 def _read_kept(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Kept:
     name, step = str(stored["name"]), int(stored["step"])
     vertices, edges = (_read_table(archive, f"{step}/{part}") for part in ("vertices", "edges"))
@@ -77,7 +82,11 @@ def _read_kept(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Kept:
     ends = edges["source"].to_numpy(), edges["target"].to_numpy()
     links = sort_links(*ends, vertices.height, weights)
     quality = np.array(vertices["quality"], np.float64)
-    return Kept(name, step, Snapshot(vertices["node"], links, quality))
+    nodes = vertices["node"]
+    _require(nodes.dtype == pl.String or nodes.dtype.is_integer(), "vertices")
+    _require(nodes.is_sorted() and nodes.drop_nulls().n_unique() == len(nodes), "vertices")
+    _require(np.isfinite(quality).all() and np.isfinite(links.weights).all(), "numbers")
+    return Kept(name, step, Snapshot(nodes, links, quality))
 
 
 def save_state(folder: Path, memory: Memory, log: pl.DataFrame, options: Options) -> None:
@@ -102,13 +111,26 @@ def save_state(folder: Path, memory: Memory, log: pl.DataFrame, options: Options
 
 def _read_memory(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Memory:
     incident = stored["incident"]
-    return Memory(
+    if incident is not None:
+        incident = Incident(
+            _read_kept(archive, incident["latest"]),
+            *(int(incident[name]) for name in ("alarms", "alike")),
+            str(incident["measure"]),
+            float(incident["excess"]),
+        )
+        _require(incident.measure in MEASURES, "alarms")
+    memory = Memory(
         int(stored["steps"]),
-        stored["baseline"] and _read_kept(archive, stored["baseline"]),
-        incident and Incident(**incident | {"latest": _read_kept(archive, incident["latest"])}),
+        None if stored["baseline"] is None else _read_kept(archive, stored["baseline"]),
+        incident,
         tuple(_read_kept(archive, kept) for kept in stored["former"]),
         tuple({name: float(step[name]) for name in MEASURES} for step in stored["history"]),
     )
+    kept = filter(None, [memory.baseline, incident and incident.latest, *memory.former])
+    _require(all(0 <= each.step < memory.steps < 2**53 for each in kept), "steps")
+    changes = (change for step in memory.history for change in step.values())
+    _require(not any(change < -1e-3 for change in changes), "past changes")
+    return memory
 
 
 def load_state(folder: Path | None, options: Options) -> tuple[Memory, pl.DataFrame]:
@@ -129,13 +151,15 @@ def load_state(folder: Path | None, options: Options) -> tuple[Memory, pl.DataFr
                         f"The state in {folder} was made with {name} = {was!r}, not {value!r}. "
                         "Give the same options, or another --state."
                     )
-            return _read_memory(archive, stored), _read_table(archive, "log").select(*SCHEMA)
+            log = _read_table(archive, "log").select(*SCHEMA).cast(SCHEMA)
+            _require(log.height, "records")
+            return _read_memory(archive, stored), log
     except InputError:
         raise
     except (
         zipfile.BadZipFile,
         pl.exceptions.PolarsError,
-        *(OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError),
+        *(OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError, OverflowError),
     ) as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(

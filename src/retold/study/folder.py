@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
@@ -28,6 +29,8 @@ MANIFEST = "study.json"
 _LOCK = ".retold.lock"
 _INCOMING = ".incoming"
 _PART = re.compile(r"(evidence/)?[a-z_]+/\d+-[0-9a-f]{8}\.parquet")
+# A larger part is not checked for the sake of a few of its columns.
+_ALWAYS_CHECKED = 2**26
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Manifest:
     options: dict[str, Any] = field(default_factory=dict)
     evidence: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, list[str]] = field(default_factory=dict)
+    # The CRC-32 of each part that has one. Parquet would read a flipped bit as another value.
+    checksums: dict[str, int] = field(default_factory=dict)
 
 
 class _Damaged(InputError):
@@ -56,10 +61,17 @@ def read_manifest(path: Path) -> Manifest:
         newer = stored["format"] > FORMAT
         if not newer:
             tables = {name: list(parts) for name, parts in stored["tables"].items()}
-            if not all(_PART.fullmatch(part) for parts in tables.values() for part in parts):
+            live = {part for parts in tables.values() for part in parts}
+            if not all(map(_PART.fullmatch, live)):
                 raise ValueError("it names a file that is not a part")
+            if not (checksums := dict(stored.get("checksums", {}))).keys() <= live:
+                raise ValueError("a part is missing from its tables")
             options, evidence = dict(stored["options"]), dict(stored["evidence"])
-            return Manifest(stored["format"], int(stored["generation"]), options, evidence, tables)
+            counts = (evidence.get(name, 0) for name in ("documents", "learned_from"))
+            if not all(type(count) is int for count in (stored["generation"], *counts)):
+                raise ValueError("a count is not a whole number")
+            generation = stored["generation"]
+            return Manifest(stored["format"], generation, options, evidence, tables, checksums)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise _Damaged.by(f"{MANIFEST}: {error}", path) from None
     raise InputError(
@@ -74,6 +86,7 @@ class Snapshot:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.manifest = read_manifest(path)
+        self._checked: set[str] = set()
         while True:
             try:
                 parts = (part for parts in self.manifest.tables.values() for part in parts)
@@ -91,10 +104,20 @@ class Snapshot:
                 raise _Damaged.by(f"{part} is empty", self.path)
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, trackfd=False)
 
+    def _check(self, part: str) -> None:
+        if part in self.manifest.checksums and part not in self._checked:
+            found = zlib.crc32(self._pinned[part])
+            self._pinned[part].madvise(mmap.MADV_DONTNEED)
+            if found != self.manifest.checksums[part]:
+                raise _Damaged.by(f"{part} has changed", self.path)
+            self._checked.add(part)
+
     def parts(self, table: str, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
         if not self.manifest.tables.get(table):
             raise _Damaged.by(f"{MANIFEST} lists no table {table!r}", self.path)
         for part in self.manifest.tables[table]:
+            if columns is None or len(self._pinned[part]) <= _ALWAYS_CHECKED:
+                self._check(part)
             try:
                 try:
                     frame = pl.read_parquet(self.path / part, columns=columns, glob=False)
@@ -116,13 +139,19 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def _write(frame: pl.DataFrame, file: Path, compression: Compression) -> None:
+def _write(frame: pl.DataFrame, file: Path, compression: Compression) -> int:
+    """Give the part's checksum."""
     file.parent.mkdir(exist_ok=True)
     try:
         frame.write_parquet(file, compression=compression, statistics=False)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"Could not write the table {file.parent.name}: {error}") from None
     _flush(file)
+    checksum = 0
+    with file.open("rb") as written:
+        while block := written.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 class Change:
@@ -131,7 +160,7 @@ class Change:
     def __init__(self, draft: Path, before: Manifest, writers: Executor) -> None:
         self._draft, self._writers = draft, writers
         self.manifest = Manifest(generation=before.generation + 1)
-        self.written: dict[str, Future[None]] = {}
+        self.written: dict[str, Future[int]] = {}
 
     def keep(self, before: Manifest, tables: Sequence[str]) -> None:
         """Carry tables over as they are. All others go, unless they are written again."""
@@ -236,8 +265,9 @@ def changing(path: Path) -> Iterator[Change]:
             (draft / "evidence").mkdir(parents=True)
             change = Change(draft, before, writers)
             yield change
-            for writing in change.written.values():
-                writing.result()
+            sums = before.checksums | {part: job.result() for part, job in change.written.items()}
+            for parts in change.manifest.tables.values():
+                change.manifest.checksums.update({p: sums[p] for p in parts if p in sums})
             (draft / MANIFEST).write_text(
                 json.dumps(asdict(change.manifest), indent=1, sort_keys=True) + "\n"
             )

@@ -6,6 +6,7 @@ from typing import Any, Self
 from retold.memes.flow import FLOWS
 from retold.memes.matching import MIN_WORDS, SHINGLE
 from retold.memes.rewording.options import Rewording
+from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.tables.documents import Columns
 
@@ -45,11 +46,11 @@ class Options:
         try:
             nested: dict[str, Any] = {
                 "ignore": tuple(stored["ignore"]),
-                "rewording": Rewording(**stored["rewording"]),
-                "columns": Columns(**stored["columns"]),
+                "rewording": checked(Rewording)(**stored["rewording"]),
+                "columns": checked(Columns)(**stored["columns"]),
             }
-            return cls(**stored | nested)
-        except (KeyError, TypeError) as error:
+            return checked(cls)(**stored | nested)
+        except (KeyError, TypeError, InputError) as error:
             raise InputError(
                 f"The study's options are damaged, or from a newer retold ({error}). "
                 "Upgrade retold, or trace again."
