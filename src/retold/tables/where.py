@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import islice, product
+from itertools import accumulate, islice, product
 
 import polars as pl
 
 from retold.runtime.errors import InputError
+from retold.runtime.limits import DEEPEST_CONDITION, MOST_OPERATORS
 from retold.tables.columns import find_column, require_column
 from retold.tables.times import format_time
 from retold.tables.values import as_numbers, as_text, count_rows
@@ -16,6 +17,8 @@ _ROW = "row number"
 _STRING = re.compile(r"'[^']*'")
 # USER is a function in SQL, but here it is always a column.
 _BARE_USER = re.compile(r"""('[^']*'|"[^"]*")|\buser\b""", re.IGNORECASE)
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|--.*""")
+_OPERATOR = re.compile(r"(?i)\b(?:and|x?or|is|i?like|in|when)\b|[\w)\]]\s*[-+*/%|&^~!<>=:]")
 
 
 class NoMatch(InputError):
@@ -46,6 +49,24 @@ def _time_readings(
     return [times["time"].dt.replace_time_zone(None), times.select(format_time()).to_series()]
 
 
+def _check_condition(condition: str) -> None:
+    """Past the limits Polars stalls or overflows its stack. For a subquery it would open files."""
+    if not condition.isascii() and re.search("[\ud800-\udfff]", condition):
+        raise InputError(
+            "--where is not valid UTF-8. Set the terminal to UTF-8, and type it again."
+        )
+    bare = _QUOTED.sub(" x ", condition)
+    if re.search(r"(?i)\bselect\b|\(\s*from\b", bare):
+        raise InputError("--where takes no subquery. List the values, as in id IN (1, 2).")
+    if len(_OPERATOR.findall(bare)) > MOST_OPERATORS:
+        raise InputError(
+            f"--where may have {MOST_OPERATORS} operators. Write many values as id IN (1, 2)."
+        )
+    steps = (1 if bracket in "([" else -1 for bracket in re.findall(r"[()\[\]]", bare))
+    if max(accumulate(steps), default=0) > DEEPEST_CONDITION:
+        raise InputError(f"--where may be nested {DEEPEST_CONDITION} deep. Use fewer brackets.")
+
+
 def matching_rows(
     frame: pl.DataFrame,
     condition: str | None,
@@ -55,6 +76,7 @@ def matching_rows(
     """Mark the rows that meet the condition. It may call a column by its role, such as time."""
     if condition is None:
         return pl.repeat(True, frame.height, eager=True)
+    _check_condition(condition)
     if date := re.search(r"\d{4}-\d\d-\d\d", _STRING.sub("", condition)):
         raise InputError(f"--where needs single quotes around a date: '{date[0]}'.")
     condition = _BARE_USER.sub(lambda found: found[1] or '"user"', condition)
