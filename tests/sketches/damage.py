@@ -7,13 +7,13 @@ import zlib
 ODD = [None, -1, 0, 3, 2**31, 2**63 - 1, 2**70, 0.5, float("nan"), "", "\ud800", [], [[]], {}, True]
 
 
-def _places(value):
+def places(value):
     keys = (
         value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
     )
     for key in list(keys)[:20]:
         yield value, key
-        yield from _places(value[key])
+        yield from places(value[key])
 
 
 def damaged(content, rng, within=None):
@@ -24,7 +24,7 @@ def damaged(content, rng, within=None):
         for _ in range(rng.choice([1, 3])):
             arrays[-1 - rng.randrange(within or len(arrays))] = rng.choice([0, 1, 9, 127, 255])
     else:
-        holder, key = rng.choice(list(_places(header)))
+        holder, key = rng.choice(list(places(header)))
         if rng.random() < 0.15:
             del holder[key]
         else:
