@@ -12,7 +12,9 @@ import retold
 from retold import InputError
 from retold.api.search import open_index
 from retold.cli.hits import print_hits
+from retold.evaluation.planted import plant_news
 from retold.index.request import Request
+from retold.index.syntax import as_plain_words
 from tests.study.posts import OTHER_SAYING, SAYING, amid, at, filler, posts
 
 REWORDED = SAYING.replace("piers", "arches")
@@ -103,6 +105,28 @@ def test_trace_builds_no_index_and_search_builds_it_once(study):
     written = {path: path.stat().st_mtime_ns for path in study.path.rglob("*")}
     assert_frame_equal(retold.search(study.path, "harbour"), first)
     assert {path: path.stat().st_mtime_ns for path in study.path.rglob("*")} == written
+
+
+def test_after_an_add_only_changed_documents_are_indexed(tmp_path, monkeypatch):
+    monkeypatch.setattr("retold.index.build._QUICK_BYTES", 0)
+    posts = plant_news(seed=0).documents
+    study = retold.trace(posts.head(-30), tmp_path / "study")
+    study.search("")
+    retold.add(study.path, posts.tail(30))
+
+    def seen():
+        index = open_index(retold.Study.open(study.path))
+        queries = ["", "reach:[2 TO 9]", *map(as_plain_words, posts["text"].tail(30))]
+        requests = [Request(query, all_words=True, limit=None) for query in queries]
+        hits = [sorted(index.ranked(request)) for request in requests]
+        counts = [index.summarize(request, top=1000) for request in requests]
+        lifts = index.search(requests[0]).table.select("id", "score").sort("id").rows()
+        return index._searcher.num_segments, hits, counts, lifts
+
+    segments, *updated = seen()
+    shutil.rmtree(study.path / "index")
+    assert segments == 2
+    assert seen() == (1, *updated)
 
 
 def test_after_an_add_each_reader_keeps_its_own_view(study):

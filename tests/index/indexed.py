@@ -11,14 +11,14 @@ from retold.index.finder import Finder
 from retold.index.request import Request
 
 
-def finder_of(texts, lifts=None, **columns):
+def finder_of(texts, lifts=None, origins=None, **columns):
     empty = pl.lit(None, pl.Datetime("us", "UTC"))
     table = pl.DataFrame({"id": range(len(texts)), "text": texts} | columns)
     table = table if "time" in table else table.with_columns(time=empty)
     lifts = {name: np.array(lift) for name, lift in (lifts or {}).items()}
     with TemporaryDirectory() as scratch:
         folder = Path(scratch) / "index"
-        write_index(Contents(table, ["text", "title"], ["id"], ["reach"], lifts), folder)
+        write_index(Contents(table, ["text", "title"], ["id"], ["reach"], lifts, origins), folder)
         return Finder(read_index(folder), table, [])
 
 

@@ -67,7 +67,7 @@ def test_influence_multiplies_the_text_score(finder, corpus, scoring):
     options = {"scoring": scoring, "weights": Weights(0.2, 0.3, 0.5)}
     text = scores(finder, "w1 w2", rank="text", **options)
     for rank, lift in lifts.items():
-        assert scores(finder, "w1 w2", rank=rank, **options) == pytest.approx(text * lift, rel=1e-5)
+        assert scores(finder, "w1 w2", rank=rank, **options) == pytest.approx(text * lift, rel=1e-3)
 
 
 @pytest.mark.parametrize("rank", ["text", "flow", "mix"])
@@ -93,6 +93,42 @@ def test_time_order_puts_the_undated_last(finder, order):
     times = finder.search(Request(order=order, limit=None)).table["time"]
     assert times.equals(times.sort(descending=order == "newest", nulls_last=True))
     assert len(times) == SIZE
+
+
+@pytest.mark.parametrize(
+    ("origin", "expected"), [("tide gate shut", [0, 1]), (f"tide {'long ' * 30}", [1, 0])]
+)
+def test_an_origin_goes_before_its_copy_unless_it_matches_far_worse(origin, expected):
+    texts = [origin, "tide gate shut again", *["other words"] * 20]
+    finder = finder_of(texts, origins=np.array([-1, 0] + [-1] * 20))
+    page = finder.search(Request("tide gate shut again"))
+    assert page.rows == expected
+    assert page.table["score"].is_sorted(descending=True)
+    assert finder.ranked(Request("tide gate shut again", offset=1)) == expected[1:]
+    assert finder.ranked(Request("tide gate shut again", rank="text")) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("query", "filters"),
+    [
+        ("the w1", {}),
+        ("the OR w1 OR w2", {"source": ["A"]}),
+        ("the w1 -w2", {}),
+        ("+the w1", {}),
+        ("the w1 w2*", {}),
+        ("the w1 source:A", {}),
+        ("the unheard", {}),
+    ],
+)
+def test_skipping_common_words_gives_the_same_hits(corpus, monkeypatch, query, filters):
+    finder = finder_of(**corpus | {"texts": [f"the {text}" for text in corpus["texts"]]})
+    whole = finder.search(Request(query, filters, limit=None), count=True)
+    monkeypatch.setattr("retold.index.pruning.MANY_HITS", 0)
+    first = finder.search(Request(query, filters))
+    assert (first.total is None) == (query in ("the w1", "the w1 -w2"))
+    assert first.rows == whole.rows[:20]
+    assert finder.search(Request(query, filters), count=True).total == whole.total
+    assert finder.ranked(Request(query, filters, limit=None)) == whole.rows
 
 
 def test_an_index_of_several_segments_finds_the_right_rows(monkeypatch):

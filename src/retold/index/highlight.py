@@ -10,6 +10,7 @@ from retold.index.words import Span, fold_with_shifts, unfold
 
 SNIPPET = 280
 _LEAD = 60
+_RICH = SNIPPET - 2 * _LEAD
 _SPACE = re.compile(r"\s")
 
 
@@ -53,8 +54,6 @@ def _occurrences(padded: str, needles: Iterable[str]) -> list[Span]:
 
 def _in_phrase(padded: str, words: list[list[Span]], slop: int) -> list[Span]:
     """Keep the occurrences of a phrase's words that have all its other words near them."""
-    if not all(words):
-        return []
     numbers, count, last = {}, 0, 0
     for start in sorted({start for spans in words for start, _ in spans}):
         count += len(padded[last:start].split())
@@ -101,20 +100,25 @@ def find_matches(patterns: Sequence[Pattern], texts: Sequence[str]) -> list[list
         padded = f" {text} "
         spans = _occurrences(padded, singles)
         for needles, slop in phrases:
-            spans += _in_phrase(padded, [_occurrences(padded, each) for each in needles], slop)
+            if all(found := [_occurrences(padded, each) for each in needles]):
+                spans += _in_phrase(padded, found, slop)
         matches.append(unfold(sorted(set(spans)) if len(spans) > 1 else spans, shifts))
     return matches
 
 
 def _richest(text: str, spans: list[Span]) -> int:
     """Of the places where a word first matches, give the one with most matched text after it."""
+    if spans[-1][0] < spans[0][0] + _RICH:
+        return spans[0][0]
     words = [text[start:end].lower() for start, end in spans]
+    if len(distinct := dict.fromkeys(words)) == 1:
+        return spans[0][0]
 
     def letters(first: int) -> int:
-        stop = bisect_left(spans, (spans[first][0] + SNIPPET - 2 * _LEAD,))
+        stop = bisect_left(spans, (spans[first][0] + _RICH,))
         return len("".join(set(words[first:stop])))
 
-    return spans[max(map(words.index, dict.fromkeys(words)), key=letters)][0]
+    return spans[max(map(words.index, distinct), key=letters)][0]
 
 
 def cut_snippet(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
@@ -122,13 +126,14 @@ def cut_snippet(text: str, spans: list[Span]) -> tuple[str, list[Span]]:
     if len(text) <= SNIPPET:
         return text, spans
     anchor = _richest(text, spans) if spans else 0
-    start = max(min(anchor - _LEAD, len(text) - SNIPPET), 0)
-    if start and (space := _SPACE.search(text, start, min(anchor, start + _LEAD))):
-        start = space.end()
-    stop = start + SNIPPET
-    if stop < len(text) and (last := text.rfind(" ", stop - _LEAD, stop)) > 0:
-        stop = last
-    before, after = "…" * (start > 0), "…" * (stop < len(text))
+    start, before, after = 0, "", ""
+    if anchor > _LEAD:
+        start, before = min(anchor - _LEAD, len(text) - SNIPPET), "…"
+        if space := _SPACE.search(text, start, start + _LEAD):
+            start = space.end()
+    if (stop := start + SNIPPET) < len(text):
+        after, last = "…", text.rfind(" ", stop - _LEAD, stop)
+        stop = last if last > 0 else stop
     shift = len(before) - start
-    inside = [(a + shift, min(b, stop) + shift) for a, b in spans if start <= a < stop]
-    return before + text[start:stop] + after, inside
+    inside = [(a + shift, (b if b < stop else stop) + shift) for a, b in spans if start <= a < stop]
+    return f"{before}{text[start:stop]}{after}", inside

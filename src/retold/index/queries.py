@@ -67,24 +67,44 @@ def _pieces(node: Words) -> list[str]:
     return [unescape(piece) for piece in (*pieces, node.text[start:])]
 
 
+class Compiled(NamedTuple):
+    query: Query
+    # What its hits were found by.
+    patterns: list[Pattern]
+    # If it asks for any of some words: each one's field, spelling and query, and the other clauses.
+    alternatives: list[tuple[str, str, Query]]
+    conditions: list[tuple[Occur, Query]]
+
+    def narrowed(self, condition: Query) -> Compiled:
+        query, conditions = self.query.and_must_match(condition), [(Occur.Must, condition)]
+        return self._replace(query=query, conditions=self.conditions + conditions)
+
+
 class Compiler:
-    """Compiles one query. `patterns` then holds what its hits were found by."""
+    """Compiles one query."""
 
     def __init__(self, index: Opened, defaults: Sequence[Field], all_words: bool) -> None:
         self._index, self._defaults, self._all_words = index, defaults, all_words
         self._query, self._has_one_term = "", False
         self._word_count = self._expansions = 0
-        self.patterns: list[Pattern] = []
+        self._patterns: list[Pattern] = []
+        self._plain_words: dict[Query, str] = {}
+        self._outermost: list[tuple[Occur, Query]] = []
 
-    def compile(self, query: str) -> Query:
+    def compile(self, query: str) -> Compiled:
         self._query = query = query.encode(errors="replace").decode()
         if query.strip() in ("", "*:*"):
-            return Query.all_query()
+            return Compiled(Query.all_query(), [], [], [])
         tree = parse(query)
         self._has_one_term = isinstance(tree, Words)
         if (compiled := self._clause(tree, _Place(self._defaults))) is None:
             raise QueryError("There is no word to look for. Punctuation is not indexed.", query, 0)
-        return compiled
+        field, words = self._defaults[0].words or "", self._plain_words
+        wanted = [clause for occur, clause in self._outermost if occur != Occur.MustNot]
+        others = [clause for clause in self._outermost if clause[0] != Occur.Should]
+        if len(wanted) + len(others) > len(self._outermost) or not words.keys() >= {*wanted}:
+            wanted = []
+        return Compiled(compiled, self._patterns, [(field, words[q], q) for q in wanted], others)
 
     def _clause(self, node: Node, place: _Place) -> Query | None:
         """Give None for mere punctuation."""
@@ -160,6 +180,8 @@ class Compiler:
             return None
         if all(occur == Occur.MustNot for occur, _ in clauses):
             clauses.append((Occur.Must, Query.all_query()))
+        if place.depth == 1 and not narrowing:
+            self._outermost = clauses
         query = Query.boolean_query(clauses)
         if narrowing:
             return query.and_must_match(*(unscored(any_of(each)) for each in narrowing.values()))
@@ -184,9 +206,12 @@ class Compiler:
             return None
         pattern = Pattern(words, *self._nearness(node, words), place.boost)
         if first.kind == "prose" and place.boost:
-            self.patterns.append(pattern)
+            self._patterns.append(pattern)
         self._spend(len(words), bool(pattern.edits) + sum(map(is_wild, words)))
-        return any_of([self._matching(pattern, field.words or "") for field in place.fields])
+        query = any_of([self._matching(pattern, field.words or "") for field in place.fields])
+        if place.fields is self._defaults and len(pieces) == len(words) == 1 and not pattern.edits:
+            self._plain_words[query] = words[0]
+        return query
 
     def _whole_value(self, node: Words, pieces: list[str], field: Field) -> Query | None:
         """Give None to have a label's words matched, if no row has just this value."""

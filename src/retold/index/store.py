@@ -16,14 +16,15 @@ from retold.runtime.progress import stage, warn
 from retold.runtime.staging import staged
 
 # Raise this with any change to what an index holds. Older ones are then built again.
-_VERSION = 1
+_VERSION = 3
 # tantivy reports every failure, of the disk too, as a ValueError.
-_FAILURES = (OSError, ValueError, TypeError)
+_FAILURES = (OSError, EOFError, KeyError, ValueError, TypeError)
 
 
 def _name(kind: str, state: str) -> str:
     makers = f"{_VERSION} {version('tantivy')} {unicodedata.unidata_version}"
-    return f"{kind}-{hashlib.sha256(f'{makers} {state}'.encode()).hexdigest()[:16]}"
+    digests = (hashlib.sha256(text.encode()).hexdigest()[:12] for text in (makers, state))
+    return "-".join([kind, *digests])
 
 
 def _read_anywhere(folder: Path) -> Opened:
@@ -35,6 +36,12 @@ def _read_anywhere(folder: Path) -> Opened:
         return read_index(Path(mirror))
 
 
+def _write(target: Path, contents: Contents, earlier: Path | None) -> Opened:
+    with staged(target) as draft:
+        write_index(contents, draft, earlier)
+        return _read_anywhere(draft)
+
+
 def _build_in_place(target: Path, kind: str, contents: Callable[[], Contents]) -> Opened:
     from filelock import FileLock
 
@@ -42,11 +49,16 @@ def _build_in_place(target: Path, kind: str, contents: Callable[[], Contents]) -
     with stage("Preparing the search index"), FileLock(target.with_name(f"{kind}.lock")):
         with suppress(*_FAILURES):  # Another process may have built it meanwhile.
             return _read_anywhere(target)
-        for stale in target.parent.glob(f"*{kind}-*"):
-            shutil.rmtree(stale, ignore_errors=True)
-        with staged(target) as draft:
-            write_index(contents(), draft)
-        return _read_anywhere(target)
+        shutil.rmtree(target, ignore_errors=True)
+        earlier = next(target.parent.glob(f"{target.name.rpartition('-')[0]}-*"), None)
+        try:
+            with suppress(*_FAILURES):  # The earlier one may be damaged.
+                if earlier:
+                    return _write(target, contents(), earlier)
+            return _write(target, contents(), None)
+        finally:
+            for stale in set(target.parent.glob(f"*{kind}-*")) - {target}:
+                shutil.rmtree(stale, ignore_errors=True)
 
 
 def open_or_build(

@@ -17,13 +17,25 @@ _MEME_FACTS = ["documents", "sources", "origin", "boilerplate"]
 _MEME_HIT = ["meme", "first_time", "first_source", *_MEME_FACTS, "text"]
 
 
+def _memes_held(study: Snapshot, ids: pl.DataFrame) -> pl.DataFrame:
+    """Each document's memes, their greatest reach, and the row of its longest one's origin."""
+    memes = study.read("memes", ["meme", "documents", "origin", "boilerplate"])
+    memes = memes.filter(~pl.col("boilerplate")).join(
+        ids.with_row_index("origin_row"), left_on="origin", right_on="document", how="left"
+    )
+    return (
+        study.read("mentions", ["meme", "document", "start", "end"])
+        .join(memes.select("meme", "documents", "origin_row"), on="meme")
+        .sort(pl.col("start") - pl.col("end"), "meme")
+        .group_by("document")
+        .agg(pl.col("meme").unique().sort(), pl.first("origin_row"), reach=pl.max("documents"))
+    )
+
+
 def _documents(study: Snapshot) -> Contents:
     documents = study.read("documents")
-    memes = study.read("memes", ["meme", "documents", "boilerplate"]).filter(~pl.col("boilerplate"))
-    held = study.read("mentions", ["meme", "document"]).unique().join(memes, on="meme")
-    held = held.group_by("document").agg(pl.col("meme").sort(), reach=pl.max("documents"))
     facts = documents.select(document="id")
-    for table in (held, study.read("influence")):
+    for table in (_memes_held(study, facts), study.read("influence")):
         facts = facts.join(table, on="document", how="left", maintain_order="left")
     borrows = facts["document"].is_in(study.read("flow", ["document"])["document"].implode())
     lifts = {
@@ -36,7 +48,8 @@ def _documents(study: Snapshot) -> Contents:
     own = documents.with_columns(time=time).drop("time_precision")
     own = own.rename({name: f"{name}_original" for name in ("meme", "reach") if name in own})
     table = own.hstack(facts.select("meme", pl.col("reach").fill_null(1).cast(pl.Int64)))
-    return Contents(table, ["text", "title"], ["id", "meme"], ["reach"], lifts)
+    origins = facts["origin_row"].cast(pl.Int32).fill_null(-1).to_numpy()
+    return Contents(table, ["text", "title"], ["id", "meme"], ["reach"], lifts, origins)
 
 
 def _memes(study: Snapshot) -> Contents:
@@ -66,7 +79,7 @@ def open_finder(study: Snapshot, kind: str) -> Finder:
         study.path / _FOLDER,
         kind,
         # Every change to a study writes parts with new names.
-        state=" ".join(study.manifest.tables.get("influence", [])),
+        state=repr(sorted(study.manifest.tables.items())),
         contents=partial(contents, study),
         keep=lambda: read_manifest(study.path) == study.manifest,
     )
