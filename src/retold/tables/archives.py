@@ -1,6 +1,7 @@
 """Crawl archives: WARC, and WET, which holds the bare text of the same pages."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,23 +11,49 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 from retold.runtime.errors import InputError
 from retold.runtime.limits import MAX_TEXT_BYTES, check_packing
 from retold.runtime.progress import note, warn
-from retold.tables.content import COMPRESSIONS, DAMAGED, decode, split_suffix
+from retold.tables.content import Damaged, decode
 from retold.tables.items import File, Item
 from retold.tables.pages import fill_page, host_of
 from retold.tables.values import counted
 
 _CAPTURES = ("response", "resource", "conversion", "revisit")
 _PAGES = ("text/html", "application/xhtml+xml")
+# Some crawlers unpack a page, and leave the headers that say it is packed.
+_UNPACKED = re.compile(rb"(?s)(?>.*?\n\r?\n)(?:\xef\xbb\xbf)?\s*<")
+_DAMAGE = "Its record is damaged, cut short or too long."
 # A line of so many bytes is prose. The entries of menus and footers are shorter.
 _PROSE_BYTES = 80
 
 
-def _open(file: File) -> Any:
-    if file.piped is not None:
-        return io.BytesIO(file.piped)
-    # FastWARC undoes gzip itself, and faster.
-    compression = split_suffix(file.path)[1].replace(".gz", "")
-    return COMPRESSIONS.get(compression, open)(file.path, "rb")
+class _Stream:
+    """A file's blocks for FastWARC, which would take any end for a proper one."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._block, self._position = blocks, io.BytesIO(), 0
+        self.ending = b""
+        self.error: InputError | None = None
+
+    def read(self, size: int) -> bytes:
+        try:
+            while not (piece := self._block.read(size)) and size:
+                self._block = io.BytesIO(block := next(self._blocks))
+                self.ending = (self.ending + block[-4:])[-4:]
+        except StopIteration:
+            pass
+        except InputError as error:
+            self.error = error
+        self._position += len(piece)
+        return piece
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        """Only forwards."""
+        goal = offset + self._position * (whence == io.SEEK_CUR)
+        while goal > self._position and self.read(goal - self._position):
+            pass
+        return self._position
 
 
 def _without_margins(text: str) -> str:
@@ -45,7 +72,7 @@ def _media_type(record: WarcRecord) -> str:
 
 def _why_no_page(record: WarcRecord, item: Item) -> str | None:
     if record.record_type == WarcRecordType.revisit:
-        return "unchanged since an earlier visit"
+        return "revisits"
     if record.is_http and not 200 <= (record.http_headers.status_code or 200) < 300:
         return "redirects and errors"
     is_text = _media_type(record) in (*_PAGES, "text/plain")
@@ -73,35 +100,50 @@ def _capture(record: WarcRecord, name: str) -> Item:
     )
 
 
-def read_archive(file: File) -> Iterator[Item]:
-    others: Counter[str] = Counter()
-    pages = unpacked = 0
-    packed = file.path.stat().st_size if file.piped is None else len(file.piped)
-    with _open(file) as stream:
+def _payload(record: WarcRecord) -> tuple[bytes, bool]:
+    """Unpacked, and whether it is whole. Bad packing would stop the archive, but for the copy."""
+    stated = record.content_length
+    block = record.reader.read(MAX_TEXT_BYTES)
+    record.set_bytes_content(block)
+    record.parse_http("none" if _UNPACKED.match(block) else "all", quirks_mode=True)
+    content = record.reader.read(MAX_TEXT_BYTES)
+    return content, len(block) == stated and len(content) < MAX_TEXT_BYTES
+
+
+def _pages(stream: Any, file: File, others: Counter[str]) -> Iterator[Item]:
+    unpacked, packed = 0, file.path.stat().st_size if file.piped is None else len(file.piped)
+    for record in ArchiveIterator(stream, parse_http=False, stream_detect=False):
+        if record.headers.get("WARC-Type") not in _CAPTURES:
+            continue
+        item = _capture(record, file.name)
         try:
-            for record in ArchiveIterator(stream, parse_http=False, fsspec_args=False):
-                check_packing(unpacked := unpacked + record.content_length, packed)
-                if record.headers.get("WARC-Type") not in _CAPTURES:
-                    continue
-                item = _capture(record, file.name)
-                try:
-                    record.parse_http(auto_decode="all", quirks_mode=True)
-                    if reason := _why_no_page(record, item):
-                        others[reason] += 1
-                        continue
-                    content = record.reader.read(MAX_TEXT_BYTES + 1)
-                    unpacked += max(len(content) - record.content_length, 0)
-                    item = _fill(item, record, content)
-                except (ValueError, *DAMAGED):
-                    item = item._replace(fault="Its record is damaged or cut short.")
-                pages += 1
-                yield item
-        except InputError:
-            raise
-        except (ValueError, *DAMAGED):
-            if not pages:
-                raise InputError("It is not a whole WARC or WET file. Copy it again.") from None
-            warn(f"{file.name} is damaged after {counted(pages, 'page')}. The rest was not read.")
+            content, is_whole = _payload(record)
+        except OSError:
+            yield item._replace(fault=_DAMAGE)
+            continue
+        check_packing(unpacked := unpacked + len(content), packed)
+        if reason := _why_no_page(record, item):
+            others[reason] += 1
+        else:
+            yield _fill(item._replace(fault=None if is_whole else _DAMAGE), record, content)
+
+
+def read_archive(file: File) -> Iterator[Item]:
+    """A crawl that was stopped leaves half a record, so what comes before any damage is kept."""
+    stream, others, pages = _Stream(file.blocks()), Counter[str](), 0
+    try:
+        for item in _pages(stream, file, others):
+            pages += 1
+            yield item
+        is_whole = stream.ending in (b"", b"\r\n\r\n")
+    except OSError:
+        is_whole = False
+    if stream.error is not None and not isinstance(stream.error, Damaged):
+        raise stream.error
+    if stream.error is not None or not is_whole:
+        if not pages:
+            raise InputError("It is not a whole WARC or WET file. Copy it again.")
+        warn(f"{file.name} is damaged, and could be read only as far as {counted(pages, 'page')}.")
     if others:
         counts = ", ".join(f"{reason}: {count:,}" for reason, count in others.most_common())
-        note(f"Read {counted(pages, 'page')} from {file.name}, and left out {counts}.")
+        note(f"Read {counted(pages, 'page')} from {file.name}. Left out {counts}.")

@@ -30,7 +30,19 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (*range(1250, 1258), 866, 874, 932, 949)),
     *("koi8-r", "euc-jp", "gb18030", "big5"),
 )
+# What senders mean by these names.
+_SUPERSETS = {
+    "utf-8": "utf-8-sig",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "gbk": "gb18030",
+    "iso8859-11": "cp874",
+}
 _BLOCK = 2**22
+
+
+class Damaged(InputError):
+    """A packed file that breaks off."""
 
 
 def split_suffix(path: Path) -> tuple[str, str]:
@@ -40,20 +52,24 @@ def split_suffix(path: Path) -> tuple[str, str]:
 
 
 def unpack(path: Path, block_size: int = _BLOCK) -> Iterator[bytes]:
-    """The file's content, a block at a time."""
-    compression = split_suffix(path)[1]
-    size, packed = 0, path.stat().st_size
-    with COMPRESSIONS.get(compression, open)(path, "rb") as file:
+    """The file's content, a block at a time. A damaged file gives what it can first."""
+    if not (compression := split_suffix(path)[1]):
+        with path.open("rb") as plain:
+            yield from iter(lambda: plain.read(block_size), b"")
+        return
+    size, packed, block = 0, path.stat().st_size, bytearray()
+    with COMPRESSIONS[compression](path) as file:
         try:
-            while block := file.read(block_size):
-                size += len(block)
-                if compression:
-                    check_packing(size, packed)
-                yield block
+            while piece := file.read1(block_size):
+                check_packing(size := size + len(piece), packed)
+                block += piece
+                if len(block) >= block_size:
+                    yield bytes(block)
+                    block.clear()
         except DAMAGED:
-            if not compression:
-                raise
-            raise InputError(f"It is not a whole {compression} file. Copy it again.") from None
+            yield bytes(block)
+            raise Damaged(f"It is not a whole {compression} file. Copy it again.") from None
+    yield bytes(block)
 
 
 def read_content(path: Path) -> bytes:
@@ -87,8 +103,8 @@ def as_utf8(content: bytes) -> bytes:
 
 def decode(content: bytes, charset: str | None = None) -> str:
     """One document, by the character set that it came with, as a browser would read it."""
-    from resiliparse.parse.encoding import bytes_to_str, map_encoding_to_html5
+    from resiliparse.parse.encoding import map_encoding_to_html5
 
-    if charset and (known := map_encoding_to_html5(charset, fallback_utf8=False)):
-        return bytes_to_str(content, known, "replace", fallback_encodings=())
-    return content.decode(_encoding(content), "replace")
+    known = charset and map_encoding_to_html5(charset, fallback_utf8=False)
+    encoding = _SUPERSETS.get(known, known) if known else _encoding(content)
+    return content.decode(encoding, "replace")

@@ -10,9 +10,9 @@ import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
+from retold.tables.months import MONTHS, in_english
 
 DATE_ORDERS = ("dmy", "mdy")
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Hours east of UTC: the names that e-mail allows, and a few more that have one meaning.
 _ZONES = {
     **dict.fromkeys(["z", "ut", "utc", "gmt"], 0),
@@ -35,8 +35,8 @@ _CLOCK = (
     rf" ?(?:(?<half>[ap])\.?m\b\.?)? ?(?:(?<zone>{'|'.join(_ZONES)})\b)?"
     r" ?(?:(?<east>[+-]\d\d?):?(?<east_minutes>\d\d)?\b)?"
 )
-_FILLER = r"\(.*\)|\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of|the)\b"
-_MONTH = rf"(?<month>{'|'.join(_MONTHS)})[a-z]*"
+_FILLER = r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of|the)\b"
+_MONTH = rf"(?<month>{'|'.join(MONTHS)})[a-z]*"
 _DAY = r"(?<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?<year>\d{4}|\d\d)"
 _DATES = [
@@ -60,14 +60,9 @@ def _date_fields(dates: pl.Series) -> pl.DataFrame:
     """The fields of the first pattern that each date fits."""
     pending = dates.unique().drop_nulls().to_frame("date")
     found = [pl.DataFrame(schema={"date": pl.String, **_DATE_FIELDS})]
-    words = (
-        pl.col("date")
-        .str.replace_all(r"(\d)t$", "$1")
-        .str.replace_all(_FILLER, " ")
-        .str.replace_all(r"[\s,./-]+", " ")
-        .str.strip_chars()
-    )
-    pending = pending.with_columns(words=words)
+    bare = pending["date"].str.replace_all(r"(\d)t$", "$1").str.replace_all(r"\(.*\)", " ")
+    words = in_english(bare).str.replace_all(_FILLER, " ").str.replace_all(r"[\s,./-]+", " ")
+    pending = pending.with_columns(words=words.str.strip_chars())
     for pattern in _DATES:
         if pending.is_empty():
             break
@@ -127,7 +122,7 @@ def _calendar(dates: pl.Series, name: str, order: str | None) -> pl.DataFrame:
     if (fields["year"].str.len_bytes() == 2).any():
         note(f"Years of two digits in {name!r} were read as 1969 to 2068.")
     day, month = ("first", "other") if _is_day_first(fields, name, order) else ("other", "first")
-    named_month = pl.col("month").replace_strict(_MONTHS, range(1, 13), default=None)
+    named_month = pl.col("month").replace_strict(MONTHS, range(1, 13), default=None)
     fields = fields.with_columns(
         day=pl.coalesce(_number("day"), _number(day)),
         month=pl.coalesce(named_month, _number("month"), _number(month)),
@@ -192,6 +187,7 @@ def parse_written(values: pl.Series, order: str | None) -> pl.DataFrame:
     parts = (
         values.to_frame("text")
         .select(text.str.normalize("NFKC").str.to_lowercase())
+        .select(text.str.replace(r"\b(\d\d?) ?h ?(\d\d)\b", "$1:$2"))
         .select(spelled_out)
         .select(clock=text.str.extract(clock, 0), date=text.str.replace(clock, ""))
     )

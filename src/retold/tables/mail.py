@@ -22,6 +22,7 @@ from retold.tables.pages import html_words
 
 _NEXT_POSTMARK = re.compile(rb"\n(?=From )(%s)" % POSTMARK)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+_AFTER_BASE64 = re.compile(r"(?s)\n[A-Za-z0-9+/=]*+(?![\r\n]| *\r?$).*")
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
 _MESSAGE_ID = re.compile(r"<\s*([^<>\s]+)\s*>")
 _NAME_FIRST = re.compile(r"(?P<name>.*)<(?P<address>[^<>]*)>")
@@ -44,6 +45,9 @@ def _forgiven(part: Message) -> _Part:
     """Python's parser is many times slower, and makes something of anything."""
     inner: Any = part.get_payload() if part.is_multipart() else []
     kind = part.get_content_type()
+    if not inner and str(part["content-transfer-encoding"]).lower() == "base64":
+        # A mailing list may have put its footer under the code.
+        part.set_payload(_AFTER_BASE64.sub("", str(part.get_payload())))
     return _Part(
         kind if inner or not kind.startswith("multipart/") else "text/plain",
         {name: [value.encode(errors="replace").decode()] for name, value in part.raw_items()},
@@ -167,7 +171,7 @@ def _split(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
         rest = (rest + block) if rest or postmark else b"\n" + block.removeprefix(codecs.BOM_UTF8)
         start = 0
         for found in _NEXT_POSTMARK.finditer(rest):
-            yield postmark, rest[start : found.start()]
+            yield postmark, rest[start : found.start() + 1]
             postmark, start = found[1], found.end()
         if len(rest := rest[start:]) > MAX_TEXT_BYTES:
             raise InputError(f"A message in it is over {MAX_TEXT_BYTES // 10**6} MB. Remove it.")

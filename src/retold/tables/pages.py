@@ -24,11 +24,10 @@ _FEW_TAGS = 1000
 # How pages mark their main text, from the most exact mark to the least.
 _MAIN_PARTS = ("[itemprop~=articleBody]", "article", "main, [role=main]")
 _MAIN_SHARE = 0.6
-_PUBLISHED = (
-    "meta[property='article:published_time'], [itemprop~=datePublished]",
+_OTHER_DATES = (
     "meta[name='date' i], meta[name='pubdate' i], meta[name='dc.date' i], "
     "meta[name='dc.date.issued' i], meta[name='dcterms.date' i], "
-    "meta[name='citation_publication_date'], time[pubdate], article time[datetime]",
+    "meta[name='citation_publication_date'], time[pubdate], article time[datetime]"
 )
 _STRUCTURED_DATE = re.compile(r'"datePublished"\s*:\s*"([^"\\]{4,40})"')
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+)")
@@ -138,9 +137,11 @@ def _stated(tree: HTMLTree, selector: str) -> str | None:
 
 
 def _published(tree: HTMLTree, markup: str) -> str | None:
+    if stated := _stated(tree, "meta[property='article:published_time']"):
+        return stated
     if structured := _STRUCTURED_DATE.search(markup):
         return structured[1]
-    return next(filter(None, (_stated(tree, selector) for selector in _PUBLISHED)), None)
+    return _stated(tree, "[itemprop~=datePublished]") or _stated(tree, _OTHER_DATES)
 
 
 def _own_address(tree: HTMLTree, markup: str) -> str | None:
