@@ -1,17 +1,102 @@
 """Memes that are no boilerplate, but that nobody would want in the top list."""
 
+import numpy as np
 import polars as pl
+
+from retold.memes.corpus import DAY, EARLIEST
+from retold.memes.spans import cut_spans
+from retold.runtime.arrays import Bools
+
+_SAMPLE_CHARACTERS, _SAMPLE_VARIANTS = 400, 12
+_SHORTEST_LIST = 8
+_FEWEST_FORMS = 5
+_SLOW = 14 * DAY
+_MOST = 0.7
+# A figure, a word, or the end of a sentence with the capital that follows it.
+_TOKEN = r"\d+(?:[.,/]\d+)*|[.!?\n]\W*\p{Lu}\w*|\w+"
+
+
+def _count(pattern: str) -> pl.Expr:
+    return pl.col("text").str.head(_SAMPLE_CHARACTERS).str.count_matches(pattern)
 
 
 def _is_name() -> pl.Expr:
-    """Many capitals make a title, an address or a list of names."""
-    sample = pl.col("text").str.head(200)
-    capitals = sample.str.count_matches(r"(?-u:\b)\p{Lu}\p{Ll}")
-    return capitals > sample.str.count_matches(r"\s\p{Ll}{4}") * 2
+    """Many capitals make a title or an address, unless a sentence is built around a few names."""
+    capitals, plain = _count(r"(?-u:\b)\p{Lu}\p{Ll}"), _count(r"\s\p{Ll}{4}")
+    names = _count(r"(?:\p{Lu}[\w.]* )*\p{Lu}\p{Ll}\w*")
+    listing = (_count(r"[,;]\s+\p{Lu}") >= _SHORTEST_LIST) & (capitals > 4 * plain)
+    return listing | (pl.col("minor") & (capitals > 2 * plain) & ((plain < 4) | (names > plain)))
 
 
-def set_aside(memes: pl.DataFrame) -> pl.Series:
+def _is_slow(memes: pl.DataFrame, holders: pl.DataFrame, corpus: pl.DataFrame) -> Bools:
+    """Whether each meme is dated, and no two weeks hold half of it."""
+    opens, owners = corpus["opens"].to_numpy()[holders["row"]], holders["meme"].to_numpy()
+    opens, owners = opens[opens > EARLIEST], owners[opens > EARLIEST]
+    dated = np.bincount(owners, minlength=len(memes))
+    later = np.arange(owners.size) + dated[owners] // 2
+    within = later < dated.cumsum()[owners]
+    quick = opens[later[within]] - opens[within] <= _SLOW
+    return (dated > 0) & (np.bincount(owners[within][quick], minlength=len(memes)) == 0)
+
+
+def _filled_in(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """Say of each meme how its wordings differ, by the words that only one of them has.
+
+    `named` and `figured` are the shares of wordings with a name or figure, or a figure, of their
+    own. `particular` is the share of all such words that are names or figures.
+    """
+    token, figure, particular = pl.col("token"), pl.col("figure"), pl.col("particular")
+    wordings = cut_spans(texts, variants).str.head(_SAMPLE_CHARACTERS)
+    own = pl.len().over("meme", "word") == 1
+    return (
+        variants.select("meme", "variant", token=("." + wordings).str.extract_all(_TOKEN))
+        .explode("token")
+        .with_columns(word=token.str.extract(r"\w.*", 0).str.to_lowercase())
+        .unique(["meme", "variant", "word"], keep="first")
+        .with_columns(
+            own=own,
+            figure=own & token.str.contains(r"\A\d"),
+            particular=own & token.str.contains(r"\A[\d\p{Lu}]"),
+        )
+        .group_by("meme")
+        .agg(
+            named=pl.col("variant").filter(particular).n_unique() / pl.n_unique("variant"),
+            figured=pl.col("variant").filter(figure).n_unique() / pl.n_unique("variant"),
+            particular=particular.sum() / pl.sum("own"),
+        )
+    )
+
+
+def _find_templates(
+    memes: pl.DataFrame, slow: Bools, variants: pl.DataFrame, texts: pl.Series
+) -> pl.Series:
+    """List the forms that each document fills in with its own names or figures.
+
+    Many sources that fill in one form at once are a campaign. So it takes a slow spread, or a
+    single source.
+    """
+    documents, alone = pl.col("documents"), pl.col("voices") == 1
+    varied = (documents >= _FEWEST_FORMS) & (pl.col("variants") >= _MOST * documents)
+    chosen = memes.select(varied & (pl.Series(slow) | alone)).to_series()
+    sample = variants.filter(chosen.gather(variants["meme"]), pl.col("variant") < _SAMPLE_VARIANTS)
+    forms = _filled_in(sample, texts)
+    named = (pl.col("named") >= _MOST) & (pl.col("particular") >= 0.4) & slow[forms["meme"]]
+    figured = (pl.col("figured") >= 0.5) & (pl.col("particular") >= 0.25)
+    return forms.filter(named | figured)["meme"]
+
+
+def set_aside(
+    memes: pl.DataFrame,
+    holders: pl.DataFrame,
+    variants: pl.DataFrame,
+    corpus: pl.DataFrame,
+    texts: pl.Series,
+) -> pl.Series:
     """Give the reason to leave each meme out, or null. A `minor` one is little of its documents."""
     aside = pl.repeat(None, len(memes), dtype=pl.String, eager=True)
-    names = memes.select("text").with_row_index().filter(memes["minor"]).filter(_is_name())
-    return aside.scatter(names["index"], "name")
+    templates = _find_templates(memes, _is_slow(memes, holders, corpus), variants, texts)
+    suspects = memes.select("text", "minor").with_row_index()
+    suspects = suspects.filter(memes["minor"] | (memes["words"] >= 2 * _SHORTEST_LIST))
+    return aside.scatter(templates.sort(), "template").scatter(
+        suspects.filter(_is_name())["index"], "name"
+    )

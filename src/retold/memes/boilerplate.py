@@ -10,7 +10,10 @@ import numpy as np
 import polars as pl
 
 from retold.memes.corpus import DAY, EARLIEST, facts
-from retold.memes.quoting import is_set_in_quotes
+from retold.memes.quoting import is_cited
+from retold.memes.rewording.chance import has_own_word
+from retold.memes.rewording.frames import WORDS
+from retold.memes.rewording.rarity import Statistics
 from retold.memes.spans import Spans, covered_share, cut_spans
 from retold.text.words import folded_characters
 
@@ -19,7 +22,7 @@ REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase"])
 _HOUR = DAY // 24
 _FEW_WORDS, _SHORT_PHRASE, _PHRASE = 9, 12, 15
 _WEEKS = 21 * DAY  # News can take this long to reach everyone.
-_COMMON = 12
+_COMMON, _MANY = 12, 30
 _VERBATIM = 0.92
 _EDGE_CHARACTERS = 80
 
@@ -103,6 +106,17 @@ def _gather_signs(
     return memes.join(_timing(settings, corpus), on="meme", how="left")
 
 
+def _is_habit() -> pl.Expr:
+    return (pl.col("sources") > 0) & (pl.col("sourced") >= 2.5 * pl.col("sources"))
+
+
+def _is_occasional(documents: int) -> pl.Expr:
+    """Whether a phrase is used as a saying is: now and then, by one source after another."""
+    settings, words = pl.col("settings"), pl.col("words")
+    seldom = (settings < min(_MANY, documents / 10)) & (words <= _PHRASE) & ~pl.col("edge")
+    return ~_is_habit() & (seldom | (words <= WORDS))
+
+
 def _reason(documents: int) -> pl.Expr:
     settings, sources, words = pl.col("settings"), pl.col("sources"), pl.col("words")
     duration = pl.col("duration")
@@ -111,7 +125,7 @@ def _reason(documents: int) -> pl.Expr:
     throughout = timed & ~burst & (pl.col("coverage") >= 0.5)
     lasting = timed & ~burst & (duration >= 60 * DAY)
     steady = lasting | (throughout & (duration >= 3 * DAY))
-    habit = (sources > 0) & (pl.col("sourced") >= 2.5 * sources)
+    habit = _is_habit()
 
     campaign = burst & (sources >= 3)
     signature = pl.col("edge") & habit & ~campaign & ((pl.col("minor") >= 3) | (settings >= 8))
@@ -127,7 +141,7 @@ def _reason(documents: int) -> pl.Expr:
         | (
             steady
             & (duration >= _WEEKS)
-            & (settings >= pl.when(words <= _PHRASE).then(8).otherwise(30))
+            & (settings >= pl.when(words <= _PHRASE).then(8).otherwise(_MANY))
         )
     )
     reason = pl.when(signature).then(pl.lit("signature")).when(footer).then(pl.lit("footer"))
@@ -145,13 +159,20 @@ def _riders(mentions: pl.DataFrame, marked: pl.DataFrame) -> pl.DataFrame:
     return shares.group_by("meme").mean().filter(pl.col("share") >= 0.5)
 
 
-def _cited(mentions: pl.DataFrame, marked: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
-    """A phrase that keeps being put in quotation marks is a saying, however steadily it recurs."""
-    phrases = marked.filter(reason="stock phrase")["meme"]
-    sample = mentions.filter(pl.col("meme").is_in(phrases.implode()))
+def _sayings(
+    mentions: pl.DataFrame, marked: pl.DataFrame, texts: pl.Series, statistics: Statistics
+) -> pl.DataFrame:
+    """A phrase that is cited, or has a word of its own, is a saying however steadily it recurs."""
+    stock = pl.col("reason") == "stock phrase"
+    suspects = marked.filter(stock | "occasional").select("meme", "occasional", stock=stock)
+    sample = mentions.join(suspects, on="meme", maintain_order="left")
+    sample = sample.with_columns(uses=pl.len().over("meme"))
     sample = sample.filter(pl.int_range(pl.len()).over("meme") < 20)
-    shares = sample.select("meme", cited=is_set_in_quotes(texts, sample)).group_by("meme").mean()
-    return shares.filter(pl.col("cited") >= 0.5)
+    own = has_own_word(cut_spans(texts, sample), sample["uses"].to_numpy(), statistics)
+    signs = sample.select(
+        "meme", cited=pl.col("stock") & is_cited(texts, sample), coined=pl.col("occasional") & own
+    )
+    return signs.group_by("meme").mean().filter(pl.max_horizontal("cited", "coined") >= 0.5)
 
 
 def _fold(texts: pl.Series) -> pl.Series:
@@ -180,13 +201,17 @@ def mark_boilerplate(
     links: pl.DataFrame,
     corpus: pl.DataFrame,
     texts: pl.Series,
-    ignore: Sequence[str] = (),
+    ignore: Sequence[str],
+    statistics: Statistics,
 ) -> pl.DataFrame:
     """List the memes that are boilerplate, each with its `reason`."""
     signs = _gather_signs(mentions, links, corpus)
-    marked = signs.select("meme", "settings", reason=_reason(len(corpus))).drop_nulls()
-    marked = marked.join(_riders(mentions, marked), on="meme", how="anti").drop("settings")
-    marked = marked.join(_cited(mentions, marked, texts), on="meme", how="anti")
+    marked = signs.select(
+        "meme", "settings", reason=_reason(len(corpus)), occasional=_is_occasional(len(corpus))
+    ).drop_nulls()
+    marked = marked.join(_riders(mentions, marked), on="meme", how="anti")
+    sayings = _sayings(mentions, marked, texts, statistics)
+    marked = marked.join(sayings, on="meme", how="anti").select("meme", "reason")
     if ignore:
         marked = pl.concat([_ignored(mentions, texts, ignore), marked]).unique("meme", keep="first")
     return marked.sort("meme")

@@ -68,7 +68,8 @@ def describe(
     mentions = read_wordings(grouping.mentions, texts, known)
     mentions = mark_firsts(number_variants(mentions), corpus)
     variants = describe_variants(mentions, grouping.links, corpus)
-    memes = grouping.memes.hstack(measure_reach(mentions.filter("holder"), corpus))
+    holders = mentions.filter("holder")
+    memes = grouping.memes.hstack(measure_reach(holders, corpus))
     usual = variants[usual_variants(variants, memes)]
     memes = memes.with_columns(
         meme_ids(memes, documents["id"]),
@@ -78,8 +79,9 @@ def describe(
         mentions=np.bincount(mentions["meme"].to_numpy()),
         variants=np.bincount(variants["meme"].to_numpy()),
     )
+    aside = set_aside(memes, holders, variants, corpus, texts)
     return Described(
-        memes.with_columns(aside=set_aside(memes)).drop("text", "extent"),
+        memes.with_columns(aside=aside).drop("text", "extent"),
         mentions.drop("meme", "mention", "pioneer"),
         variants.select("row", "start", "end", "variant", "parent", "documents"),
     )

@@ -12,6 +12,7 @@ from retold.memes.clusters import cluster_places, renumber
 from retold.memes.corpus import DAY, EARLIEST, LATEST, facts
 from retold.memes.passengers import find_passengers
 from retold.memes.places import find_nestings, find_places
+from retold.memes.rewording.rarity import Statistics
 from retold.memes.trimming import without_boilerplate
 from retold.runtime.arrays import Ids
 from retold.runtime.ordering import stable_order
@@ -143,7 +144,11 @@ def _anchors(places: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) ->
 
 
 def split_boilerplate(
-    links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series, ignore: Sequence[str] = ()
+    links: pl.DataFrame,
+    corpus: pl.DataFrame,
+    texts: pl.Series,
+    ignore: Sequence[str],
+    statistics: Statistics,
 ) -> tuple[pl.DataFrame, Grouping]:
     """Give what is left of the links without boilerplate, and the memes that are boilerplate.
 
@@ -151,7 +156,7 @@ def split_boilerplate(
     """
     found = find_places(links)
     places = found.table.with_columns(meme=cluster_places(found, links))
-    reasons = mark_boilerplate(places, links, corpus, texts, ignore)
+    reasons = mark_boilerplate(places, links, corpus, texts, ignore, statistics)
     marked = places.join(reasons.with_row_index("number"), on="meme", maintain_order="left")
     marked = marked.with_columns(meme=pl.col("number").cast(pl.Int32))
     memes = reasons.select("reason", _anchors(marked, links, corpus))

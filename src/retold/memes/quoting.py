@@ -15,11 +15,12 @@ _REPLY_LINE = r"\A>|\n[ \t]*(?:[A-Za-z]{0,4}[|<=}-]?>|[|:#%] )"
 _OPEN_QUOTE = (
     r"""(?:[“„«「『][^“”„«»「」『』\n]*|(?:\A|[\s(\[:—])(?:"[^"\s][^"\n]*|"|['‘]|&quot;))\z"""
 )
-_CUE = (
+_VERB = (
     r"(?i)\b(?:said|says?|saying|wrote|writes|stated|added|told \w+|tweeted|declared|warned"
     r"|argued|claimed|according to(?: [^\s.]+){1,5}|sagte|schrieb|dijo|déclaré|заявила?|сказала?)"
-    r"(?: that)?[\s,:]*\z|\bRT @?\w+:\W*\z"
+    r"(?: that)?[\s,:]*"
 )
+_CUE = rf"{_VERB}\z|\bRT (?:@\w+:?|\w+:)\W*\z"
 
 
 def _before(texts: pl.Series, rows: pl.Series, points: pl.Series) -> pl.Series:
@@ -51,10 +52,12 @@ def reply_depths(texts: pl.Series, spans: pl.DataFrame) -> Bytes:
     return depths
 
 
-def is_set_in_quotes(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
-    """Whether quotation marks stand right before and after each span."""
+def is_cited(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
+    """Whether quotation marks stand right around each span, or it has a 'said, "' of its own."""
     wider = spans.select("row", (pl.col("start") - 2).clip(0), pl.col("end") + 2)
-    return cut_spans(texts, wider).str.contains(r"""(?s)\A.?["“„«「‘'].*["”“»」’'].?\z""")
+    return cut_spans(texts, wider).str.contains(
+        rf"""(?s)\A.?["“„«「‘'].*["”“»」’'].?\z|{_VERB}["“„«「]\w+(?:\s+\w+){{4}}"""
+    )
 
 
 def is_quoted(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:

@@ -54,6 +54,7 @@ class Evidence(NamedTuple):
     links: pl.DataFrame
     commonplaces: pl.DataFrame
     extents: pl.DataFrame
+    statistics: Statistics
 
 
 class _Aligned(NamedTuple):
@@ -188,6 +189,7 @@ def find_evidence(
         _merge_links(passages, rewordings, options, batch.order),
         passages.filter("chance"),
         aligned.extents,
+        used,
     )
 
 
@@ -218,4 +220,5 @@ def extend_evidence(batch: Batch, options: Options, change: Change, before: Snap
         _merge_links(passages, rewordings, options, batch.order),
         passages.filter("chance"),
         aligned.extents,
+        statistics,
     )

@@ -36,7 +36,11 @@ class Results:
         earlier = earlier or Earlier()
         with stage("Grouping memes"):
             links, boilerplate = split_boilerplate(
-                evidence.links, self.corpus, self.documents["text"], self.options.ignore
+                evidence.links,
+                self.corpus,
+                self.documents["text"],
+                self.options.ignore,
+                evidence.statistics,
             )
             plain = Plain(links, link_digests(links))
             described, flow = together(

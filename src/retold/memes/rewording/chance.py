@@ -1,4 +1,4 @@
-"""Short passages that two writers in a large corpus would both hit upon."""
+"""Short phrases that two writers in a large corpus would both hit upon, and those they would not."""
 
 from math import log
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from retold.memes.rewording.rarity import Statistics, load_counts, surprises
-from retold.memes.rewording.terms import STEM_LETTERS, terms_between
+from retold.memes.rewording.terms import LONG_WORD, STEM_LETTERS, terms_between
 from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Array, Bools
 from retold.runtime.threads import run_blocks
@@ -16,6 +16,7 @@ _LONGEST = 13
 _USUAL_MIN_WORDS = 8
 _MOST_OF_TEXT = 0.6
 _BLOCK = 8192
+_SPARE_USES = 1 / 20_000
 
 
 def by_chance(
@@ -45,4 +46,18 @@ def by_chance(
     marks = np.zeros(len(passages), np.bool_)
     if len(short):
         marks[short["index"].to_numpy()] = np.concatenate(run_blocks(judge, len(short), _BLOCK))
+    return marks
+
+
+def has_own_word(phrases: pl.Series, uses: Array, statistics: Statistics) -> Bools:
+    """Mark the phrases with a lower-case word that the corpus hardly has but in their `uses`."""
+    marks = np.zeros(len(phrases), np.bool_)
+    if statistics and len(phrases):
+        table, _, sentences = load_counts(statistics)
+        plain = phrases.str.replace_all(r"\w*[\p{Lu}\d]\w*|\b\w\w?\b", "")
+        stems = split_words(plain, stem=STEM_LETTERS)
+        offsets, terms = terms_between(stems, stems.offsets)[0]
+        owners = np.arange(len(phrases)).repeat(np.diff(offsets))
+        rare = table[terms >> 8 & table.size - 1] <= 2 * uses[owners] + sentences * _SPARE_USES
+        marks[owners[rare & (terms & 255 <= LONG_WORD)]] = True
     return marks

@@ -14,8 +14,8 @@ _DOUBT_FOR_EACH_RIVAL, _MOST_RIVALS = 3, 16
 _DOUBT_FOR_LENGTH, _MOST_SIBLINGS = 16, 20
 # A sentence's best link joins it to a meme. Any other may join two memes.
 _DOUBT_FOR_BRIDGE = 25
-# Two sentences that each name something, and nothing alike, must share this much more.
-_SHARED_FOR_STRANGERS = 12
+# Two sentences of one length that differ in their names, or in figures too, must share this much.
+_FORM, _FORM_WITH_FIGURES = 27, 55
 
 
 def _convinces(least_similarity: float, added_doubt: pl.Expr) -> pl.Expr:
@@ -29,15 +29,18 @@ def _convinces(least_similarity: float, added_doubt: pl.Expr) -> pl.Expr:
 
 def _same_subject(pairs: pl.DataFrame, places: pl.DataFrame) -> pl.Series:
     """Tell a retelling from one form filled in twice: "Acme rose 5 percent", "Globex fell 9"."""
-    own, other = (places.select("names", "figures")[pairs[end]] for end in ("sentence", "earlier"))
+    sides = places.select("names", "figures", "words")
+    own, other = sides[pairs["sentence"]], sides[pairs["earlier"]]
 
     def disjoint(column: str) -> pl.Series:
         return (own[column] != 0) & (other[column] != 0) & (own[column] & other[column] == 0)
 
     both = own["names"] & other["names"]
     renamed = (both != own["names"]) & (both != other["names"])
-    little = pairs["shared"] < (LEAST_SHARED + _SHARED_FOR_STRANGERS) * UNITS_PER_NAT
-    return ~((renamed & disjoint("figures")) | (little & disjoint("names")))
+    longer, nats = (own["words"] - other["words"]).abs(), pairs["shared"] / UNITS_PER_NAT
+    by_figures = renamed & disjoint("figures") & (longer <= 2) & (nats < _FORM_WITH_FIGURES)
+    by_names = disjoint("names") & (longer <= 1) & (nats < _FORM)
+    return ~(by_figures | by_names)
 
 
 def convincing(pairs: pl.DataFrame, places: pl.DataFrame, least_similarity: float) -> pl.DataFrame:
