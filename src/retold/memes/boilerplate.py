@@ -15,6 +15,7 @@ from retold.memes.rewording.chance import has_own_word
 from retold.memes.rewording.frames import WORDS
 from retold.memes.rewording.rarity import Statistics
 from retold.memes.spans import Spans, covered_share, cut_spans
+from retold.runtime.arrays import offsets_of
 from retold.text.words import folded_characters
 
 REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase"])
@@ -27,24 +28,29 @@ _VERBATIM = 0.92
 _EDGE_CHARACTERS = 80
 
 
+def _most_shared(links: pl.DataFrame, size: int) -> pl.Series:
+    """The most words that each row shares with one earlier. A pair's links stand together."""
+    a, b, words = (links[name].to_numpy() for name in ("a", "b", "words"))
+    firsts = np.flatnonzero(np.diff(a, prepend=-1) | np.diff(b, prepend=-1))
+    most = np.zeros(size, np.int64)
+    np.maximum.at(most, a[firsts], np.diff(offsets_of(words)[np.append(firsts, a.size)]))
+    return pl.Series("shared", most)
+
+
 def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     """A setting is a document that holds the meme, and is otherwise unlike any before it."""
-    shared = (
-        links.lazy()
-        .group_by("a", "b")
-        .agg(pl.sum("words"))
-        .group_by(row="a")
-        .agg(shared=pl.max("words"))
-    )
     rest = pl.col("length") - pl.col("words")
     margin = pl.min_horizontal(pl.col("start") - pl.col("head"), pl.col("tail") - pl.col("end"))
-    known = facts(corpus, mentions["row"], "opens", "order", "source", "length", "head", "tail")
+    shared = _most_shared(links, len(corpus)).gather(mentions["row"])
+    mentions = mentions.with_columns(shared, *facts(corpus, mentions["row"], "length")).filter(
+        rest >= 4, 4 * rest >= pl.col("words"), 2 * (pl.col("shared") - pl.col("words")) < rest
+    )
+    memes = mentions["meme"].to_numpy()
+    mentions = mentions.filter(np.bincount(memes)[memes] >= 3)
+    known = facts(corpus, mentions["row"], "opens", "order", "source", "head", "tail")
     return (
         mentions.with_columns(known)
         .lazy()
-        .filter(rest >= 4, 4 * rest >= pl.col("words"))
-        .join(shared, on="row", how="left")
-        .filter(2 * (pl.col("shared").fill_null(0) - pl.col("words")) < rest)
         .with_columns(
             edge=margin <= (0.15 * pl.col("tail")).clip(None, _EDGE_CHARACTERS),
             minor=rest >= pl.col("words"),
@@ -66,7 +72,9 @@ def _burst_window(corpus: pl.DataFrame) -> int:
 def _timing(settings: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     """Whether half of a meme falls in one burst, and how widely the middle 80% is spread."""
     timed = settings.filter(pl.col("opens") > EARLIEST).sort("meme", "opens", "order")
-    count, position = pl.len().over("meme"), pl.int_range(pl.len()).over("meme")
+    memes = timed["meme"].to_numpy()
+    count = pl.lit(pl.Series(np.bincount(memes)[memes]))
+    position = pl.lit(pl.Series(np.arange(memes.size) - np.searchsorted(memes, memes)))
     half_on = pl.int_range(pl.len()) + (count // 2).clip(None, count - 1 - position)
     timed = timed.with_columns(
         half=pl.when(position + count // 2 < count).then(

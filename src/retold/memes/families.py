@@ -9,7 +9,6 @@ import polars as pl
 from retold.graphs.components import components
 from retold.memes.spans import Spans
 from retold.runtime.arrays import Array, Hashes
-from retold.runtime.ordering import stable_order
 
 
 def link_digests(links: pl.DataFrame) -> Hashes:
@@ -25,8 +24,8 @@ def sum_digests(digests: Hashes, groups: Array, size: int) -> Hashes:
 
 def family_keys(links: pl.DataFrame, digests: Hashes) -> Hashes:
     """Give each link a digest of its whole family, which changes when any link in it does."""
-    starts, ends = Spans.both_sides(links)
-    order = stable_order(starts >> 32, starts & 0xFFFFFFFF)
+    starts, ends = spans = Spans.both_sides(links)
+    order = spans.order()
     reach = np.maximum.accumulate(ends[order])
     stretches = np.zeros(order.size, np.int32)
     stretches[order[1:]] = np.cumsum(starts[order[1:]] > reach[:-1], dtype=np.int32)

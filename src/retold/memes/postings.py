@@ -20,6 +20,7 @@ PLACE_MASK = np.uint64(0xFFFFFFFF)
 MOST_WORDS = 2**31
 _ABSENT = np.uint64(2**64 - 1)
 _BLOCK_WORDS = 1 << 18
+_STRIDE = 16
 _SHORTEST_SPLIT = 1 << 16
 _LONGEST_SORT = 1 << 24
 
@@ -72,17 +73,35 @@ def build_postings(words: Words, shingle: int, first_word: int = 0) -> Hashes:
     return entries[:count]
 
 
+@bare_kernel
+def _select(part: Hashes, lowest: Hashes, out: Hashes) -> int:
+    at = count = 0
+    for least in lowest:
+        while at + _STRIDE < part.size and part[np.uint64(at + _STRIDE)] < least:
+            at += _STRIDE
+        for entry in part[at : at + _STRIDE]:
+            at += entry < least
+        while at < part.size and part[np.uint64(at)] <= least | PLACE_MASK:
+            out[np.uint64(count)] = part[np.uint64(at)]
+            at, count = at + 1, count + 1
+    return count
+
+
 def select_postings(parts: Sequence[Hashes], wanted: Hashes) -> Hashes:
     """Merge those entries of the parts whose hashes are among the wanted entries' hashes."""
     lowest = wanted & ~PLACE_MASK
     lowest = np.delete(lowest, np.flatnonzero(lowest[1:] == lowest[:-1]))
-    selected = []
-    for part in parts:
-        starts = np.searchsorted(part, lowest)
-        sizes = np.searchsorted(part, lowest | PLACE_MASK) - starts
-        selected.append(
-            part[np.repeat(starts + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())]
+
+    def select(part: Hashes) -> Hashes:
+        low, high = (
+            np.searchsorted(lowest, part[0] & ~PLACE_MASK),
+            np.searchsorted(lowest, part[-1], "right"),
         )
-    entries = np.concatenate(selected)
+        out = np.empty(part.size, np.uint64)  # Only the used part is touched.
+        return out[: _select(part, lowest[low:high], out)].copy()
+
+    entries = np.concatenate(
+        [wanted[:0], *run_tasks(select, [part for part in parts if part.size])]
+    )
     sort_in_place(entries)
     return entries

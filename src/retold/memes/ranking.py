@@ -7,7 +7,6 @@ from retold.memes.corpus import facts
 from retold.memes.description import Described
 from retold.memes.spans import Spans, covered_share
 from retold.runtime.arrays import Floats
-from retold.runtime.ordering import stable_order
 
 _PART = 0.7
 _RIVALS = 3
@@ -39,7 +38,7 @@ def _find_wholes(holders: pl.DataFrame, memes: pl.DataFrame) -> pl.Series:
 def _own_words(holders: pl.DataFrame, commonplaces: pl.DataFrame) -> Floats:
     """The mean number of each meme's words that do not turn up by chance outside the meme."""
     spans, memes = Spans.of(holders), holders["meme"].to_numpy()
-    order = stable_order(holders["row"].to_numpy(), holders["start"].to_numpy())
+    order = spans.order()
     starts, owners = spans.starts[order], np.append(memes[order], -1)
     cover = Spans.both_sides(commonplaces)
     a_meme, b_meme = np.split(owners[np.searchsorted(starts, cover.ends) - 1], 2)

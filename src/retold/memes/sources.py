@@ -6,11 +6,8 @@ import polars as pl
 from retold.graphs.components import components
 from retold.memes.corpus import EARLIEST, facts
 from retold.memes.influence import rank_edges
-from retold.memes.spans import expand_ranges
 from retold.runtime.arrays import offsets_of
 
-# In a meme, a source is paired with only so many of the next, or n would cost n squared.
-_PARTNERS, _CROWD, _PARTNERS_IN_CROWD = 100, 1000, 10
 _GROUP_MEMES = 3
 _GROUP_OVERLAP = 0.25
 
@@ -27,33 +24,6 @@ def first_holdings(mentions: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame
     return holdings.with_columns(
         borrowed=borrowed, originated=unpreceded & alone, tied=unpreceded & ~alone
     )
-
-
-def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
-    """Count the memes of each pair of sources, a < b. A lag is a length of time, never negative."""
-    holdings = holdings.drop_nulls("source")
-    memes, sources, opens = (holdings[name].to_numpy() for name in ("meme", "source", "opens"))
-    following = np.arange(memes.size) + 1
-    partners = np.where(np.bincount(memes)[memes] > _CROWD, _PARTNERS_IN_CROWD, _PARTNERS)
-    stops = np.minimum(np.searchsorted(memes, memes, "right"), following + partners)
-    earlier, later = expand_ranges(following, stops)
-    size = int(sources.max(initial=0)) + 1
-    a, b = sources[earlier].astype(np.int64), sources[later]
-    lags = pl.Series(np.abs(opens[later] - opens[earlier])).set(
-        pl.Series(opens[later] == EARLIEST), None
-    )
-    pairs = pl.DataFrame({"pair": np.minimum(a, b) * size + np.maximum(a, b), "lag": lags})
-    pairs = pairs.group_by("pair").agg(memes=pl.len(), median_lag=pl.median("lag"))
-    pairs = pairs.select(
-        a=pl.col("pair") // size,
-        b=pl.col("pair") % size,
-        memes=pl.col("memes").cast(pl.Int64),
-        median_lag=pl.col("median_lag").cast(pl.Int64).cast(pl.Duration("us")),
-    )
-    totals = np.bincount(sources)
-    either = np.sqrt(totals[pairs["a"].to_numpy()] * totals[pairs["b"].to_numpy()])
-    pairs = pairs.with_columns(overlap=pairs["memes"] / pl.Series(either))
-    return pairs.sort("memes", "a", "b", descending=[True, False, False])
 
 
 def number_groups(pairs: pl.DataFrame, size: int) -> pl.Series:

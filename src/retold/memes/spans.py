@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import Floats, Ints, offsets_of
+from retold.runtime.arrays import Floats, Ids, Ints, offsets_of
 from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.ordering import stable_order
 
 _FAR = 20_000
 
@@ -32,6 +33,10 @@ class Spans(NamedTuple):
     def both_sides(cls, links: pl.DataFrame) -> Self:
         """Every link's a, then every link's b."""
         return cls(*np.hstack([cls.side(links, "a"), cls.side(links, "b")]))
+
+    def order(self) -> Ids:
+        """The positions that sort the spans by their starts."""
+        return stable_order(self.starts >> 32, self.starts & 0xFFFFFFFF)
 
 
 @inline
@@ -59,8 +64,8 @@ def _measure_cover(spans: Spans, cover: Spans, rows: Ints, before: Ints, shares:
 
 def covered_share(spans: Spans, cover: Spans) -> Floats:
     """The share of each span that lies in any span of the cover."""
-    # Sorting starts and ends apart keeps the union, and leaves no span inside another.
-    starts, ends = np.sort(cover.starts), np.sort(cover.ends)
+    order = cover.order()
+    starts, ends = cover.starts[order], np.maximum.accumulate(cover.ends[order])
     starts[1:] = np.maximum(starts[1:], ends[:-1])
     rows, shares = offsets_of(np.bincount(starts >> 32)), np.zeros(spans.starts.size)
     _measure_cover(spans, Spans(starts, ends), rows, offsets_of(ends - starts), shares)

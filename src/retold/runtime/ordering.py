@@ -23,6 +23,8 @@ def stable_order(*columns: Array) -> Ids:
     order = np.arange(columns[0].size, dtype=np.int32)
     for column in reversed(columns):
         keys = np.require(column, np.int32, "CW")
+        if keys.min(initial=0) < 0:
+            raise ValueError("Cannot sort by negative numbers.")
         slots, out = np.zeros(keys.max(initial=0) + 2, np.int32), np.empty_like(order)
         _distribute(keys, order, slots, out)
         order = out

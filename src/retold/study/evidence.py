@@ -19,7 +19,7 @@ from retold.memes.rewording.chance import by_chance
 from retold.memes.rewording.link import Statistics, Stored, link_batch
 from retold.memes.seeds import Index
 from retold.memes.spans import Spans, covered_share
-from retold.runtime.arrays import Ids, offsets_of
+from retold.runtime.arrays import Hashes, Ids, offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.ordering import stable_order
 from retold.runtime.together import together
@@ -73,6 +73,11 @@ def _with_depths(links: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     )
 
 
+def read_postings(study: Snapshot) -> list[Hashes]:
+    """Give sorted runs of entries, as they were read: joining them would copy them."""
+    return [run.to_numpy() for part in study.parts(_POSTINGS) for run in part["entry"].get_chunks()]
+
+
 def _find_passages(
     batch: Batch, options: Options, change: Change, before: Snapshot | None
 ) -> _Aligned:
@@ -87,7 +92,7 @@ def _find_passages(
     if before is None:
         index = Index(entries, offsets, batch.order)
         return _Aligned(link_passages(index, words, options.min_words), None, extents)
-    parts = [part["entry"].to_numpy() for part in before.parts(_POSTINGS)]
+    parts = read_postings(before)
     corpus = Corpus(batch.texts, offsets, batch.order, [*parts, entries])
     return _Aligned(
         *relink(corpus, batch.first_row, options.shingle_words, options.min_words), extents

@@ -28,6 +28,7 @@ MANIFEST = "study.json"
 
 _LOCK = ".retold.lock"
 _INCOMING = ".incoming"
+_GROUP_BYTES, _GROUP_ROWS = 1 << 23, 1 << 18
 _PART = re.compile(r"(evidence/)?[a-z_]+/\d+-[0-9a-f]{8}\.parquet")
 # A larger part is not checked for the sake of a few of its columns.
 _ALWAYS_CHECKED = 2**26
@@ -139,19 +140,24 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def _write(frame: pl.DataFrame, file: Path, compression: Compression) -> int:
+def _write(table: str, frame: pl.DataFrame, file: Path, compression: Compression) -> int:
     """Give the part's checksum."""
-    file.parent.mkdir(exist_ok=True)
+    # Row groups are read and written in parallel, so long texts need short groups.
+    rows = min(len(frame) * _GROUP_BYTES // (int(frame.estimated_size()) + 1) + 1, _GROUP_ROWS)
     try:
-        frame.write_parquet(file, compression=compression, statistics=False)
+        frame.write_parquet(file, compression=compression, statistics=False, row_group_size=rows)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"Could not write the table {file.parent.name}: {error}") from None
+        raise InputError(f"Could not write the table {table}: {error}") from None
     _flush(file)
     checksum = 0
     with file.open("rb") as written:
         while block := written.read(2**20):
             checksum = zlib.crc32(block, checksum)
     return checksum
+
+
+def _draft_name(part: str) -> str:
+    return part.replace("/", "-")
 
 
 class Change:
@@ -174,7 +180,8 @@ class Change:
         parts = self.manifest.tables.setdefault(table, [])
         part = f"{table}/{len(parts):06}-{secrets.token_hex(4)}.parquet"
         parts.append(part)
-        self.written[part] = self._writers.submit(_write, frame, self._draft / part, compression)
+        file = self._draft / _draft_name(part)
+        self.written[part] = self._writers.submit(_write, table, frame, file, compression)
         if thread_count() == 1:
             self.written[part].result()
 
@@ -262,7 +269,7 @@ def changing(path: Path) -> Iterator[Change]:
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}. Choose another.") from None
         with staged(incoming) as draft, ThreadPoolExecutor(2) as writers:
-            (draft / "evidence").mkdir(parents=True)
+            draft.mkdir(parents=True)
             change = Change(draft, before, writers)
             yield change
             sums = before.checksums | {part: job.result() for part, job in change.written.items()}
@@ -279,7 +286,7 @@ def changing(path: Path) -> Iterator[Change]:
             return
         for part in change.written:
             (folder / part).parent.mkdir(parents=True, exist_ok=True)
-            (incoming / part).rename(folder / part)
+            (incoming / _draft_name(part)).rename(folder / part)
         (incoming / MANIFEST).replace(folder / MANIFEST)
         _sweep(folder, change.manifest)
         if change.manifest.tables["documents"][0] in change.written:

@@ -9,6 +9,7 @@ import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, warn
+from retold.study.spellings import source_key
 from retold.tables.documents import Columns, read_documents
 from retold.tables.items import is_of_items
 from retold.tables.kinds import holds_documents
@@ -67,7 +68,10 @@ def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         table, known = (frame.cast({"id": pl.String}) for frame in (table, known))
     all_known = known
     known = known.select("id", *_CONTENT).filter(pl.col("id").is_in(table["id"].implode()))
-    same = pl.all_horizontal(pl.col(name).eq_missing(pl.col(f"{name}_known")) for name in _CONTENT)
+    same = pl.all_horizontal(
+        *(pl.col(name).eq_missing(pl.col(f"{name}_known")) for name in ("text", "time")),
+        source_key(pl.col("source")).eq_missing(source_key(pl.col("source_known"))),
+    )
     changed = table.select(known.columns).join(known, on="id", suffix="_known").filter(~same)
     if len(changed) and is_of_items(table):
         note(f"Documents with a known id and other content, given an ending: {len(changed):,}.")

@@ -11,7 +11,7 @@ from retold.memes.postings import PLACE_MASK, build_postings, select_postings
 from retold.memes.seeds import Index
 from retold.runtime.arrays import Hashes, Ints, offsets_of
 from retold.runtime.errors import InputError
-from retold.study.evidence import has_current_hashes
+from retold.study.evidence import has_current_hashes, read_postings
 from retold.study.folder import Snapshot
 from retold.study.options import Options
 from retold.text.words import split_words
@@ -43,7 +43,7 @@ class Shingles:
                 "`retold add STUDY --refresh`."
             )
         return cls(
-            [part["entry"].to_numpy() for part in study.parts("evidence/postings")],
+            read_postings(study),
             offsets_of(study.read("evidence/extents", ["length"])["length"].to_numpy()),
             Options.from_json(study.manifest.options).shingle_words,
         )

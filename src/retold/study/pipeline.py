@@ -13,13 +13,14 @@ from retold.memes.rewording.link import Statistics
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, stage, warn
 from retold.runtime.together import together
-from retold.study.details import DETAILS, store_details
+from retold.study.details import DETAILS, carry_details, store_details
 from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import read_inputs, without_known
 from retold.study.options import Options
 from retold.study.regrouping import Earlier
 from retold.study.results import Results
+from retold.study.spellings import SPELLINGS, as_spelt, unify_sources
 from retold.tables.columns import find_column
 from retold.tables.dates import keeping_habit
 from retold.tables.documents import Columns
@@ -100,10 +101,29 @@ def trace_study(
             documents, rows_read = read_inputs(inputs, options.columns)
         options = _settle_across(documents, replace(options, dates_seen=habit.order))
         _note_intake(documents, rows_read)
+        documents, spellings = unify_sources(documents)
         _store(documents, change)
+        change.append(SPELLINGS, spellings)
         if details is not None:
             store_details(details, documents["source"], change)
         _analyse(documents, options, change, statistics=statistics)
+
+
+def _join_documents(
+    before: Snapshot, old: pl.DataFrame, new: pl.DataFrame, change: Change
+) -> pl.DataFrame:
+    """Store the new documents, and the old ones again if their parts would no longer agree."""
+    given = as_spelt(old, before)
+    documents, spellings = unify_sources(stack([given, new]) if len(new) else given)
+    change.append(SPELLINGS, spellings)
+    sources = documents["source"]
+    if clashing_columns([old, new]) or not sources[: len(old)].equals(old["source"]):
+        _store(documents, change)
+    else:
+        change.keep(before.manifest, ["documents"])
+        if len(new):
+            _store(new.with_columns(sources[len(old) :]), change)
+    return documents
 
 
 def add_to_study(
@@ -127,12 +147,13 @@ def add_to_study(
                 new, rows_read = read_inputs(inputs, columns)
                 new = without_known(new, old)
         options = replace(options, dates_seen=habit.order)
-        documents = stack([old, new]) if len(new) else old
-        if details is not None:
+        idle = new.is_empty() and not refresh
+        documents = old if idle else _join_documents(before, old, new, change)
+        if details is None:
+            carry_details(before, documents["source"], change)
+        else:
             store_details(details, documents["source"], change)
-        elif DETAILS in before.manifest.tables:
-            change.keep(before.manifest, [DETAILS])
-        if new.is_empty() and not refresh:
+        if idle:
             change.keep(before.manifest, [t for t in before.manifest.tables if t != DETAILS])
             change.describe(before.manifest.options, before.manifest.evidence)
             if inputs:
@@ -140,12 +161,6 @@ def add_to_study(
                 note(f"{_why_nothing_is_new(rows_read, columns)}.{outcome}")
             return
         _note_intake(new, rows_read)
-        if clashing_columns([old, new]):  # Stored parts must agree, so all are written again.
-            _store(documents, change)
-        else:
-            change.keep(before.manifest, ["documents"])
-            if len(new):
-                _store(new, change)
         state = before.manifest.evidence
         doubled = len(documents) >= 2 * state.get("learned_from", 0)
         current = state.get("version") == VERSION and state.get("documents") == len(old)

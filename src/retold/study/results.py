@@ -12,7 +12,8 @@ from retold.memes.flow import mention_flow, pair_flow, timed_holders
 from retold.memes.grouping import split_boilerplate
 from retold.memes.influence import rank_all_earlier, rank_edges
 from retold.memes.ranking import rank_memes
-from retold.memes.sources import describe_sources, first_holdings, pair_sources
+from retold.memes.source_pairs import pair_sources
+from retold.memes.sources import describe_sources, first_holdings
 from retold.memes.spans import cut_spans
 from retold.runtime.arrays import offsets_of
 from retold.runtime.progress import stage
