@@ -20,6 +20,7 @@ from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
 from retold.tables.values import count_rows
 from retold.tables.write import check_output, write_table
+from retold.text.footprint import DEDUPE
 from retold.text.normalize import Cleaning
 
 
@@ -101,6 +102,7 @@ def _deduplicate(
     # Held-out texts come first, so that each stands for its exact copies in the input.
     held = documents.texts.clear() if held_out is None else held_out.texts
     copies = collapse(cleaning.apply(pl.concat([held, documents.texts.gather(order)])))
+    DEDUPE.require(copies.distinct)
     found = find_duplicates(copies.distinct, copies.first_rows < len(held), rules)
 
     # Places count through the held-out texts, and then through the rows in order of preference.

@@ -17,6 +17,7 @@ from retold.knn.table_search import MOST_ROWS, TableSearch
 from retold.measures.registry import Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
+from retold.runtime.memory import require_memory
 from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
 from retold.tables.documents import Columns, Documents, read_documents
@@ -25,6 +26,7 @@ from retold.tables.values import count_rows
 from retold.text.normalize import Cleaning
 
 _DEFAULT = Method()
+_BYTES_PER_ROW = 32
 
 
 @checked
@@ -81,6 +83,8 @@ def neighbors(
         targets = read_other(against, Columns(against_text, against_id), queries, columns)
         sides = [distinct_texts(side, cleaning) for side in (queries, targets) if side is not None]
         searched = [side.firsts_only() for side in sides] if distinct else sides
+        if k != "all" and not min_score and method in ("auto", "exact"):
+            _require_room(searched, int(k))
         measure = partial(build_measure, metric, shingle=shingle, costs=costs)
         job = TableSearch.of(searched, measure, seed, max_rows)
         if k == "all":
@@ -121,6 +125,13 @@ def distinct_texts(documents: Documents, cleaning: Cleaning) -> Copies:
     if blank := int(np.count_nonzero(copies.of_row < 0)):
         warn(f"No text in {count_rows(blank)}. Such rows have no neighbours.")
     return copies
+
+
+def _require_room(sides: list[Copies], k: int) -> None:
+    queries, targets = int(sides[0].counts.sum()), int(sides[-1].counts.sum())
+    rows = queries * min(k, targets - 1)
+    way_out = "Give a smaller -k, or collapse exact copies with --distinct."
+    require_memory(_BYTES_PER_ROW * rows, f"A result of {rows:,} rows", way_out)
 
 
 def _why_none(pairs: int, min_score: float | None, method: str) -> str:

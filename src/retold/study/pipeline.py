@@ -28,6 +28,7 @@ from retold.tables.read import Source
 from retold.tables.stacking import clashing_columns, stack
 from retold.tables.values import count_rows
 from retold.tables.where import NoMatch
+from retold.text.footprint import TRACE, TRACE_OF_SENTENCES
 
 
 def _analyse(
@@ -43,6 +44,8 @@ def _analyse(
     if before is not None:
         state["learned_from"] = before.manifest.evidence["learned_from"]
         first_row = before.manifest.evidence["documents"]
+    else:
+        (TRACE_OF_SENTENCES if options.memes == "sentences" else TRACE).require(documents["text"])
     change.describe(options.to_json(), state)
     documents = documents.rechunk()
     times = measure_times(documents)

@@ -14,6 +14,7 @@ from typing import Any
 
 from retold.runtime.errors import InputError
 from retold.runtime.limits import check_packing, check_unpacked_size
+from retold.runtime.memory import require_memory
 from retold.runtime.progress import warn
 
 STANDARD_INPUT = Path("-")
@@ -72,14 +73,21 @@ def unpack(path: Path, block_size: int = _BLOCK) -> Iterator[bytes]:
     yield bytes(block)
 
 
+def require_room(size: int) -> None:
+    """For a file of which so many bytes are held at once."""
+    require_memory(size, "It", "Split it, or use a larger machine or --engine spark.")
+
+
 def read_content(path: Path) -> bytes:
     if path == STANDARD_INPUT:
         return sys.stdin.buffer.read()
     if not split_suffix(path)[1]:
+        require_room(path.stat().st_size)
         return path.read_bytes()
     content, packed = io.BytesIO(), path.stat().st_size
     for block in unpack(path):
         check_unpacked_size(content.tell() + content.write(block), packed)
+        require_room(content.tell())
     return content.getvalue()
 
 

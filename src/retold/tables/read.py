@@ -12,7 +12,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.progress import stage
 from retold.tables.blocks import read_in_blocks
-from retold.tables.content import STANDARD_INPUT, as_utf8, read_content, split_suffix
+from retold.tables.content import STANDARD_INPUT, as_utf8, read_content, require_room, split_suffix
 from retold.tables.delimited import has_header, read_delimited
 from retold.tables.fences import without_fence
 from retold.tables.folders import choose_files, find_files, is_pattern, printable
@@ -93,6 +93,7 @@ def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
 def _read_as(path: Path, kind: str | None, layout: Layout) -> pl.DataFrame:
     compression = split_suffix(path)[1]
     if kind == "parquet" and not compression:
+        require_room(path.stat().st_size)
         return pl.read_parquet(path.absolute(), glob=False)
     if layout.edges and kind in ("lines", "csv", "tsv"):
         frame = read_in_blocks(path, layout, lambda block, rules: _read_text(block, kind, rules))
