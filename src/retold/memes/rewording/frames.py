@@ -64,19 +64,28 @@ def _tally(table: Array, slots: Array) -> None:
         table[slot] += 1
 
 
-def count_vocabulary(pieces: Pieces) -> Vocabulary:
-    """Count the terms of the wanted rows. Unlike the weights, this tells two lengths apart."""
-    sentences = sum(int(wanted.sum()) for _, wanted in pieces)
+def tally_terms(pieces: Pieces, sentences: int) -> Array:
+    """Count the terms of the wanted rows, in a table for a corpus of so many sentences."""
     bits = min(max(sentences.bit_length() + 2, 18), 21)  # More would outgrow the cache.
     table = np.zeros(1 << bits, np.int32)
     for (offsets, values), wanted in pieces:
         _tally(table, values[wanted.repeat(np.diff(offsets))] * np.uint32(_MIX) >> 32 - bits)
+    return table
+
+
+def count_vocabulary(pieces: Pieces) -> Vocabulary:
+    """Count the terms of the wanted rows. Unlike the weights, this tells two lengths apart."""
+    sentences = sum(int(wanted.sum()) for _, wanted in pieces)
+    return as_vocabulary(tally_terms(pieces, sentences), sentences)
+
+
+def as_vocabulary(table: Array, sentences: int) -> Vocabulary:
     counts = np.sort(table[table > 0])
     rarest = counts[counts.cumsum() <= _RAREST_SHARE * counts.sum()].max(initial=_FEW_USES)
     uncommon = int(min(sentences * _UNCOMMON, rarest))
     most_uses = _MOST_USES + int(uncommon * RARE / _UNCOMMON)
     joints = counts_at_rate(_JOINT, sentences)
-    return Vocabulary(table, 32 - bits, sentences, uncommon, most_uses, joints)
+    return Vocabulary(table, 33 - table.size.bit_length(), sentences, uncommon, most_uses, joints)
 
 
 def phrases_at(piece: Rows, places: Array, first_sentence: int) -> pl.DataFrame:
@@ -129,8 +138,11 @@ def _propose(
     return used
 
 
-def _likely_frames(pieces: Pieces, vocabulary: Vocabulary) -> pl.DataFrame:
-    """List the uses of the frames that a hashed tally shows may have the uses that they `need`."""
+def propose_frames(pieces: Pieces, vocabulary: Vocabulary, *, whole: bool) -> pl.DataFrame:
+    """List the uses of frames, each with a `key` for its frame and the uses that this will `need`.
+
+    If the pieces are the `whole` corpus, a hashed tally drops most that fall short.
+    """
     before = first_sentences(pieces)
 
     def propose(piece: tuple[Rows, Bools]) -> _Proposals:
@@ -147,21 +159,24 @@ def _likely_frames(pieces: Pieces, vocabulary: Vocabulary) -> pl.DataFrame:
 
     def screen(piece: int) -> pl.DataFrame:
         keys, places, needs = proposed[piece]
-        kept = tally.take(keys & mask) >= needs
+        kept = tally.take(keys & mask) >= needs * whole
         places, gaps = np.divmod(places[kept].astype(np.int64), WORDS)
         phrases = phrases_at(pieces[piece][0], places, before[piece])
-        return phrases.with_columns(gap=gaps, need=needs[kept])
+        return phrases.with_columns(gap=gaps, need=needs[kept], key=keys[kept])
 
     return pl.concat(run_tasks(screen, range(len(pieces))), rechunk=True)
 
 
 def list_frames(pieces: Pieces, vocabulary: Vocabulary) -> pl.DataFrame:
-    """List the uses of each `frame`, whose `filler` is the term at its `gap`.
+    return choose_frames(propose_frames(pieces, vocabulary, whole=True), vocabulary)
+
+
+def choose_frames(phrases: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
+    """From all uses of some frames, list those of each `frame` whose `filler` is at its `gap`.
 
     A frame is `bound` if it holds a third of the uses of its rarest word, and `jointed` if both
     inner words are joints. `ends` counts the commoner end word in the rest of the corpus.
     """
-    phrases = _likely_frames(pieces, vocabulary)
     terms, gaps = phrases.select(TERMS).to_numpy(), phrases["gap"].to_numpy()
     counts = vocabulary.counts(terms)
     is_gap = gaps[:, None] == np.arange(WORDS)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from retold.memes.rewording.frames import first_sentences
 from retold.memes.rewording.options import Rewording as Rewording
 from retold.memes.rewording.rarity import UNITS_PER_NAT, Counts, count_terms, load_counts, weigh
 from retold.memes.rewording.rarity import Statistics as Statistics
@@ -17,6 +18,7 @@ from retold.memes.rewording.shortlist import FEWEST_SHARED, shortlist
 from retold.memes.rewording.terms import read_blocks
 from retold.memes.rewording.translation import learn_table, translated_weight
 from retold.memes.rewording.verdict import LEAST_SHARED, convincing
+from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Array, Bools, Rows, offsets_of
 from retold.runtime.threads import run_tasks
 from retold.runtime.together import together
@@ -41,6 +43,94 @@ class Batch(NamedTuple):
     statistics: Statistics
 
 
+class Meaning(NamedTuple):
+    """A model, and a function that gives the text of some rows of the index, in their order."""
+
+    model: SentenceModel
+    read: Callable[[pl.DataFrame], pl.Series]
+
+
+class Sentences(NamedTuple):
+    """The sentences of the texts from `first_row` on, and their terms, a block at a time.
+
+    Only the first sentence with a wording is `fresh`, and so counted and indexed. The others link
+    straight to it.
+    """
+
+    table: pl.DataFrame
+    pieces: list[tuple[Rows, Bools]]
+    first_row: int
+
+    @property
+    def local(self) -> pl.DataFrame:
+        return self.table.with_columns(pl.col("document") - self.first_row)
+
+    @property
+    def fresh(self) -> pl.Series:
+        return pl.Series(np.concatenate([fresh for _, fresh in self.pieces]))
+
+
+def read_sentences(texts: pl.Series, first_row: int, known: pl.Series | None = None) -> Sentences:
+    """`known` has the digests of earlier rows' sentences."""
+    blocks = read_blocks(texts, first_row)
+    table = pl.concat(block.sentences for block in blocks)
+    digests = table["digest"]
+    fresh = digests.is_first_distinct()
+    if known is not None:
+        fresh &= ~digests.is_in(known.filter(known.is_in(digests.implode())).implode())
+    ends = np.cumsum([len(block.sentences) for block in blocks[:-1]], dtype=int)
+    pieces = [*zip((b.terms for b in blocks), np.split(fresh.to_numpy(), ends), strict=True)]
+    return Sentences(table, pieces, first_row)
+
+
+def index_sentences(
+    options: Rewording, texts: pl.Series, sentences: Sentences, statistics: Statistics
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Give the sentences' part of the index, and all of them with their sayings and `fresh`."""
+    table, pieces, fresh = sentences.table, sentences.pieces, sentences.fresh
+    proverbial = np.zeros(len(table), np.bool_)
+    # Studies that were made before sayings were learned have no such table.
+    if len(sayings := statistics.get("sayings", pl.DataFrame())):
+        table = table.hstack(find_sayings(sayings, texts, sentences.local, pieces))
+        proverbial = table["wording"].is_not_null().to_numpy()
+    indexed, terms = _weigh_all(
+        pieces,
+        np.split(proverbial, first_sentences(pieces)[1:-1]),
+        load_counts(statistics),
+        options.measure == "overlap",
+    )
+    return table.filter(indexed).with_columns(terms), table.with_columns(fresh=fresh)
+
+
+def link_sentences(
+    options: Rewording,
+    statistics: Statistics,
+    index: pl.DataFrame,
+    first_new: int,
+    sentences: pl.DataFrame,
+    meaning: Meaning | None,
+) -> pl.DataFrame:
+    """Link new `sentences`, of which those in the index stand from `first_new` on.
+
+    The index need only hold the earlier sentences that their keys, digests and sayings lead to.
+    """
+    places = index.drop("terms")
+    pairs = _score_terms(index, first_new, statistics.get("translations"))
+    if meaning is not None:
+        pairs = _score_meaning(meaning, convincing(pairs, places, _WORTH_EMBEDDING), places)
+    pairs = convincing(pairs, places, options.least_similarity)
+    reworded = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
+    copies = sentences.filter(~pl.col("fresh"))
+    repeated = copies.join(_as_earlier(places), left_on="digest", right_on="b_digest").filter(
+        pl.col("document") != pl.col("b_document")
+    )
+    links = pl.concat(map(_as_links, (reworded, repeated.with_columns(score=1.0))))
+    if len(sayings := statistics.get("sayings", pl.DataFrame())):
+        said = link_sayings(sayings, places[:first_new], sentences)
+        links = pl.concat([links, said.filter(pl.col("score") >= options.least_similarity)])
+    return links.sort("a", "a_start", "b", "b_start", "a_end", maintain_order=True)
+
+
 def link_batch(
     options: Rewording,
     texts: pl.Series,
@@ -55,59 +145,21 @@ def link_batch(
     the same statistics, rows get the same links in one batch as in several.
     """
     model = SentenceModel(options.model) if options.measure == "semantic" else None
-    blocks = read_blocks(texts, first_row)
-    sentences = pl.concat(block.sentences for block in blocks)
     old = stored.sentences if stored else None
-
-    # Only the first sentence with a wording is counted and indexed. The others link straight to it.
-    digests = sentences["digest"]
-    fresh = digests.is_first_distinct()
-    if old is not None:
-        known = old["digest"].filter(old["digest"].is_in(digests.implode()))
-        fresh &= ~digests.is_in(known.implode())
-    ends = np.cumsum([len(block.sentences) for block in blocks[:-1]], dtype=int)
-    pieces = [*zip((b.terms for b in blocks), np.split(fresh.to_numpy(), ends), strict=True)]
-    del blocks
-
-    local = sentences.with_columns(pl.col("document") - first_row)
+    read = read_sentences(texts, first_row, None if old is None else old["digest"])
     if stored is None:
         counted, learned = together(
-            partial(count_terms, pieces), partial(learn_sayings, texts, local, pieces)
+            partial(count_terms, read.pieces),
+            partial(learn_sayings, texts, read.local, read.pieces),
         )
         stored = Stored(counted | {"sayings": learned})
         if options.measure == "translation":
             stored.statistics["translations"] = learn_table(texts, passages)
-    # Studies that were made before sayings were learned have no such table.
-    sayings = stored.statistics.get("sayings", pl.DataFrame())
-    proverbial = np.zeros(len(sentences), np.bool_)
-    if len(sayings):
-        sentences = sentences.hstack(find_sayings(sayings, texts, local, pieces))
-        proverbial = sentences["wording"].is_not_null().to_numpy()
-    indexed, terms = _weigh_all(
-        pieces,
-        np.split(proverbial, ends),
-        load_counts(stored.statistics),
-        options.measure == "overlap",
-    )
-    new = sentences.filter(indexed).with_columns(terms)
+    new, sentences = index_sentences(options, texts, read, stored.statistics)
     index = new if old is None else pl.concat([old, new])
-    places = index.drop("terms")
-
-    pairs = _score_terms(index, len(index) - len(new), stored.statistics.get("translations"))
-    if model is not None:
-        pairs = convincing(pairs, places, _WORTH_EMBEDDING)
-        pairs = _score_meaning(model, pairs, places, _reader(texts, first_row, stored))
-    pairs = convincing(pairs, places, options.least_similarity)
-    reworded = pairs.hstack(places[pairs["sentence"]]).hstack(_as_earlier(places[pairs["earlier"]]))
-    copies = sentences.filter(~fresh)
-    repeated = copies.join(_as_earlier(places), left_on="digest", right_on="b_digest").filter(
-        pl.col("document") != pl.col("b_document")
-    )
-    links = pl.concat(map(_as_links, (reworded, repeated.with_columns(score=1.0))))
-    if len(sayings):
-        said = link_sayings(sayings, places[: len(index) - len(new)], sentences)
-        links = pl.concat([links, said.filter(pl.col("score") >= options.least_similarity)])
-    links = links.sort("a", "a_start", "b", "b_start", "a_end")
+    meaning = model and Meaning(model, partial(_cut_sentences, texts, first_row, stored))
+    first_new = len(index) - len(new)
+    links = link_sentences(options, stored.statistics, index, first_new, sentences, meaning)
     return Batch(links, new, stored.statistics)
 
 
@@ -137,12 +189,16 @@ def _weigh_all(
     return sizes > 0, pl.Series("terms", lists)
 
 
+def indexed_terms(index: pl.DataFrame) -> Rows:
+    lists = index["terms"]
+    return Rows(offsets_of(lists.list.len().to_numpy()), lists.explode().to_numpy())
+
+
 def _score_terms(
     index: pl.DataFrame, first_new: int, translations: pl.DataFrame | None
 ) -> pl.DataFrame:
     """Shortlist pairs, and score each by the share of its weight that stands on both sides."""
-    lists = index["terms"]
-    terms = Rows(offsets_of(lists.list.len().to_numpy()), lists.explode().to_numpy())
+    terms = indexed_terms(index)
     pairs = shortlist(terms, index["document"].to_numpy(), first_new)
     if translations is not None:
         later, earlier = pairs["sentence"].to_numpy(), pairs["earlier"].to_numpy()
@@ -151,29 +207,21 @@ def _score_terms(
     return pairs.with_columns(score=2 * pl.col("shared") / pl.col("total"))
 
 
-def _reader(texts: pl.Series, first_row: int, stored: Stored) -> Callable[[pl.Series], pl.Series]:
-    def read(rows: pl.Series) -> pl.Series:
-        """Give the texts of ascending rows."""
-        new = texts.gather(rows.filter(rows >= first_row) - first_row)
-        old = rows.filter(rows < first_row)
-        return pl.concat([stored.fetch(old), new]) if stored.fetch and len(old) else new
+def _cut_sentences(
+    texts: pl.Series, first_row: int, stored: Stored, places: pl.DataFrame
+) -> pl.Series:
+    rows = places["document"].unique(maintain_order=True)
+    whole = texts.gather(rows.filter(rows >= first_row) - first_row)
+    if stored.fetch and len(old := rows.filter(rows < first_row)):
+        whole = pl.concat([stored.fetch(old), whole])
+    return cut_spans(whole, places.select("start", "end", row=pl.col("document").rle_id()))
 
-    return read
 
-
-def _score_meaning(
-    model: SentenceModel,
-    pairs: pl.DataFrame,
-    places: pl.DataFrame,
-    read: Callable[[pl.Series], pl.Series],
-) -> pl.DataFrame:
+def _score_meaning(meaning: Meaning, pairs: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
     """Replace the scores with the model's, embedding only the sentences of these pairs."""
     wanted, ends = np.unique(pairs.select("sentence", "earlier").to_numpy(), return_inverse=True)
-    spans = places[wanted]
-    rows = spans["document"].unique(maintain_order=True)
-    texts = read(rows).gather(spans["document"].rle_id())
-    sentences = texts.str.slice(spans["start"], spans["end"] - spans["start"])
-    return pairs.with_columns(score=model.similarities(sentences, ends[:, 0], ends[:, 1]))
+    scores = meaning.model.similarities(meaning.read(places[wanted]), ends[:, 0], ends[:, 1])
+    return pairs.with_columns(score=scores)
 
 
 def _as_earlier(places: pl.DataFrame) -> pl.DataFrame:

@@ -64,12 +64,21 @@ def _empty_counts(words: int, sentences: int) -> Counts:
     return Counts(terms, np.zeros(1 << min(bits - 1, 26), np.uint16), sentences)
 
 
-def count_terms(blocks: Sequence[tuple[Rows, Bools]]) -> Statistics:
-    """Count in the wanted rows of each block, and give the counts as frames to keep."""
-    totals = {
+def count_totals(blocks: Sequence[tuple[Rows, Bools]]) -> dict[str, int]:
+    return {
         "words": sum(rows.values.size for rows, _ in blocks),
         "sentences": sum(int(wanted.sum()) for _, wanted in blocks),
     }
+
+
+def count_terms(
+    blocks: Sequence[tuple[Rows, Bools]], whole: dict[str, int] | None = None
+) -> Statistics:
+    """Count in the wanted rows of each block, and give the counts as frames to keep.
+
+    With the totals of the `whole` corpus, they are the counts of a part of it, for `add_counts`.
+    """
+    totals = whole or count_totals(blocks)
     counts = _empty_counts(**totals)
     for rows, wanted in blocks:
         _count(rows, wanted, counts.terms, counts.pairs)
@@ -81,8 +90,17 @@ def count_terms(blocks: Sequence[tuple[Rows, Bools]]) -> Statistics:
     return {
         "totals": pl.DataFrame([totals]),
         "terms": above(counts.terms, 0),
-        "pairs": above(counts.pairs, _FREE_PAIRS),
+        "pairs": above(counts.pairs, 0 if whole else _FREE_PAIRS),
     }
+
+
+def add_counts(name: str, parts: pl.DataFrame) -> pl.DataFrame:
+    """Sum the counts that several parts have in each slot of the table of that name."""
+    sums = parts.group_by("slot").agg(pl.col("count").cast(pl.Int64).sum())
+    if name == "pairs":
+        sums = sums.filter(pl.col("count") > _FREE_PAIRS)
+    most = np.iinfo(parts["count"].clear().to_numpy().dtype).max
+    return sums.sort("slot").with_columns(pl.col("count").clip(0, most).cast(parts["count"].dtype))
 
 
 def load_counts(frames: Statistics) -> Counts:

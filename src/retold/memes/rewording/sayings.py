@@ -51,8 +51,8 @@ def _locate(phrases: pl.DataFrame, sentences: pl.DataFrame, texts: pl.Series) ->
     )
 
 
-def _mark_novel(uses: pl.DataFrame, pieces: Pieces, vocabulary: Vocabulary) -> pl.Series:
-    """Mark the uses whose other telling words mostly stand in no earlier use of their frame."""
+def add_telling_terms(uses: pl.DataFrame, pieces: Pieces, vocabulary: Vocabulary) -> pl.DataFrame:
+    """Add `telling`, a list of the less ordinary terms in the rest of each use's sentence."""
     parts, before = [], 0
     numbered = uses.with_row_index("use").sort("sentence")
     for (offsets, values), wanted in pieces:
@@ -62,14 +62,26 @@ def _mark_novel(uses: pl.DataFrame, pieces: Pieces, vocabulary: Vocabulary) -> p
         parts.append((owner + low, values[at]))
         before += wanted.size
     owners, terms = map(np.concatenate, zip(*parts, strict=True))
-    echoes = (
-        numbered.select("use", "frame", *TERMS)[owners]
+    telling = (
+        numbered.select("use", *TERMS)[owners]
         .with_columns(term=terms)
         .filter(vocabulary.rates(terms) < ORDINARY, *(pl.col("term") != pl.col(t) for t in TERMS))
-        .group_by("use", maintain_order=True)
-        .agg(pl.first("frame"), pl.col("term").unique())
-        .explode("term")
-        .with_columns(new=pl.struct("frame", "term").is_first_distinct())
+        .group_by("use")
+        .agg(telling=pl.col("term").unique())
+    )
+    return (
+        uses.with_row_index("use").join(telling, "use", "left", maintain_order="left").drop("use")
+    )
+
+
+def _mark_novel(uses: pl.DataFrame) -> pl.Series:
+    """Mark the uses whose telling words mostly stand in no earlier use of their frame."""
+    echoes = (
+        uses.select("frame", "telling")
+        .with_row_index("use")
+        .drop_nulls()
+        .explode("telling")
+        .with_columns(new=pl.struct("frame", "telling").is_first_distinct())
         .group_by("use")
         .agg(pl.mean("new"))
         .filter(pl.col("new") < _MOSTLY)
@@ -77,7 +89,7 @@ def _mark_novel(uses: pl.DataFrame, pieces: Pieces, vocabulary: Vocabulary) -> p
     return ~pl.int_range(len(uses), dtype=pl.UInt32, eager=True).is_in(echoes["use"].implode())
 
 
-def _mark_literal(uses: pl.DataFrame, texts: pl.Series) -> pl.Series:
+def mark_literal(uses: pl.DataFrame, texts: pl.Series) -> pl.Series:
     """Mark the uses with an end word that their document also has elsewhere, outside the phrase."""
     table = uses.select("text", "whole", document=texts.gather(uses["document"]))
     table = table.select(pl.all().str.to_lowercase())
@@ -108,20 +120,34 @@ def _is_saying(sentences: int) -> pl.Expr:
     return (established | striking) & bound & (wordings <= pl.max_horizontal(3, uses // 3))
 
 
-def learn_sayings(texts: pl.Series, sentences: pl.DataFrame, pieces: Pieces) -> pl.DataFrame:
-    """List the wordings of the corpus's sayings: their terms, and the number of the `saying`."""
-    vocabulary = count_vocabulary(pieces)
-    uses = _locate(list_frames(pieces, vocabulary), sentences, texts)
+def locate_uses(frames: pl.DataFrame, sentences: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """Keep each document's first use of each frame, unless it is a name or a title."""
+    uses = _locate(frames, sentences, texts)
     # Names and titles have capitals, but so has the first word of any sentence.
     letters = pl.col("text").str.slice((pl.col("word") == 0).cast(pl.Int32))
     uses = uses.filter(letters.str.contains(_LOWER_CASE))
-    uses = uses.filter(pl.struct("frame", "document").is_first_distinct())
-    is_saying = _is_saying(vocabulary.sentences).over("frame")
-    uses = uses.with_columns(novel=True).filter(is_saying)  # Most fail even so, and it is quicker.
-    uses = uses.with_columns(novel=_mark_novel(uses, pieces, vocabulary)).filter(is_saying)
+    return uses.filter(pl.struct("frame", "document").is_first_distinct())
+
+
+def judge_uses(uses: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
+    """From all uses of some frames, keep those of sayings. Without `telling`, all are novel."""
+    novel = _mark_novel(uses) if "telling" in uses else True
+    return uses.with_columns(novel=novel).filter(_is_saying(vocabulary.sentences).over("frame"))
+
+
+def learn_sayings(texts: pl.Series, sentences: pl.DataFrame, pieces: Pieces) -> pl.DataFrame:
+    """List the wordings of the corpus's sayings: their terms, and the number of the `saying`."""
+    vocabulary = count_vocabulary(pieces)
+    uses = locate_uses(list_frames(pieces, vocabulary), sentences, texts)
+    uses = judge_uses(uses, vocabulary)  # Most fail even so, and it is quicker.
+    uses = judge_uses(add_telling_terms(uses, pieces, vocabulary), vocabulary)
+    return list_wordings(uses.with_columns(literal=mark_literal(uses, texts)))
+
+
+def list_wordings(uses: pl.DataFrame) -> pl.DataFrame:
+    """From all uses that were judged, in their order, make the table of sayings."""
     return (
-        uses.with_columns(literal=_mark_literal(uses, texts))
-        .filter(pl.mean("literal").over("frame") < 0.5)
+        uses.filter(pl.mean("literal").over("frame") < 0.5)
         .sort("uses", "gap", descending=[True, False], maintain_order=True)
         .unique(TERMS, keep="first", maintain_order=True)
         .select(*TERMS, saying=pl.col("frame").rank("dense"))

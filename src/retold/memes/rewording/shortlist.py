@@ -25,7 +25,7 @@ LOOSE = 0.25
 FEWEST_SHARED = 4
 
 _KEYS = RAREST * (RAREST - 1) // 2
-_MOST_SENTENCES = 200_000_000  # A key's place has 32 bits.
+MOST_SENTENCES = 200_000_000  # A key's place has 32 bits.
 _KEYS_PER_PART = 1 << 23
 _MOST_PARTS = 16
 _BLOCK = 4096
@@ -73,6 +73,17 @@ def _list_keys(
                     keep &= wanted[np.uint64(key & wanted.size - 1)]
                 used += keep
     return used
+
+
+def list_keys(terms: Rows) -> tuple[Array, Array]:
+    """Give each key above its sentence, sorted, and the rarer of the two terms that make it."""
+    count = terms.offsets.size - 1
+    entries = np.empty(count * _KEYS + 1, np.uint64)
+    entries = entries[: _list_keys(terms, 0, count, np.zeros(0, np.bool_), 0, 1 << 32, entries)]
+    entries.sort()
+    sentences, pairs = np.divmod(entries.astype(np.uint32) - 1, _KEYS)
+    rarer = np.tril_indices(RAREST, -1)[1].astype(np.uint8)[pairs]
+    return entries >> 32 << 32 | sentences, terms.values[terms.offsets[sentences] + rarer] >> 8
 
 
 @bare_kernel
@@ -209,9 +220,9 @@ def shortlist(terms: Rows, documents: Ids, first_new: int) -> pl.DataFrame:
 
     The columns are sentence, earlier, shared (weight), total (the weight of both) and crowd.
     """
-    if documents.size > _MOST_SENTENCES:
+    if documents.size > MOST_SENTENCES:
         raise InputError(
-            f"Rewording is limited to {_MOST_SENTENCES:,} distinct sentences. "
+            f"Rewording is limited to {MOST_SENTENCES:,} distinct sentences. "
             "Split the corpus, or use --memes shingles."
         )
     previous = _chain_keys(terms, first_new)
