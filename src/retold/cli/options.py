@@ -31,3 +31,14 @@ DateOrder = Annotated[
     Option("--date-order", metavar="dmy|mdy", help="How to read dates such as 01/02/2024."),
 ]
 Html = Annotated[bool, Option("--html", help="The texts are HTML: keep only their words.")]
+Engine = Annotated[str, Option("--engine", metavar="local|spark", help="Where the job runs.")]
+Master = Annotated[
+    str | None, Option("--master", metavar="URL", help="Spark's master.", show_default="local")
+]
+# A Path would turn s3a://bucket into s3a:/bucket.
+AnyOutput = Annotated[
+    str | None,
+    Option(
+        "-o", "--output", metavar="PATH", help="Write here: .parquet, .csv, .tsv, .jsonl or .xlsx."
+    ),
+]

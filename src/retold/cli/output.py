@@ -14,7 +14,7 @@ from retold.runtime.progress import note
 from retold.tables.values import count_rows
 from retold.tables.write import write_table
 
-_TERMINAL_ROWS = 40
+TERMINAL_ROWS = 40
 _CELL_LENGTH = 200
 _PIPE_ROWS = 100_000
 _LATER_CODES = re.compile(f"[{LATER_CODES}]")
@@ -64,9 +64,9 @@ def emit(frame: pl.DataFrame, output: Path | None) -> None:
         write_table(frame, output)
         note(f"Wrote {count_rows(frame.height)} to {output}.")
     elif sys.stdout.isatty():
-        print_table(frame.head(_TERMINAL_ROWS))
-        if frame.height > _TERMINAL_ROWS:
-            note(f"The first {_TERMINAL_ROWS} of {frame.height:,} rows. Save them all with -o.")
+        print_table(frame.head(TERMINAL_ROWS))
+        if frame.height > TERMINAL_ROWS:
+            note(f"The first {TERMINAL_ROWS} of {frame.height:,} rows. Save them all with -o.")
     else:
         # Through Python's own stream, so that a closed pipe raises BrokenPipeError.
         for rows in frame.iter_slices(_PIPE_ROWS):

@@ -51,18 +51,21 @@ def choose_banding(agreement: float, most_hashes: int) -> Banding:
     return chosen
 
 
-def sketch(measure: Jaccard | Cosine, threshold: float, seed: int) -> Sketches:
+def sketch(
+    measure: Jaccard | Cosine, threshold: float, seed: int, words: int | None = None
+) -> Sketches:
+    """`words` fixes the width of the bits, for sketches that are made apart and then compared."""
     seed %= 2**63
     if isinstance(measure, Jaccard):
-        return _by_minhash(measure.sets, threshold, seed)
+        return _by_minhash(measure.sets, threshold, seed, words)
     return _by_simhash(measure, threshold, seed)
 
 
-def _by_minhash(sets: Rows, threshold: float, seed: int) -> Sketches:
+def _by_minhash(sets: Rows, threshold: float, seed: int, words: int | None) -> Sketches:
     bands, rows = choose_banding(threshold, _MOST_MINIMA)
     sizes = np.diff(sets.offsets)
     usual = sets.values.size / max(sizes.size, 1)
-    words = min(max(2 ** math.ceil(math.log2(usual * _BITS_PER_SHINGLE / 64 + 1)), 4), 64)
+    words = words or min(max(2 ** math.ceil(math.log2(usual * _BITS_PER_SHINGLE / 64 + 1)), 4), 64)
 
     def work(block: Rows) -> tuple[Array, Hashes]:
         return _band_keys(minhash(block, bands * rows, seed), bands, rows), _parities(block, words)
@@ -74,6 +77,8 @@ def _by_minhash(sets: Rows, threshold: float, seed: int) -> Sketches:
 
 def _by_simhash(measure: Cosine, threshold: float, seed: int) -> Sketches:
     offsets, features, weights, _ = measure.vectors
+    if measure.frequencies is not None:  # Then a feature needs one number in the whole corpus.
+        features = measure.places.astype(np.uint32)[features]
     planes = 64 * _SIMHASH_WORDS
     differing = math.acos(threshold) / math.pi
     bands, rows = choose_banding(1 - differing, planes)

@@ -42,10 +42,20 @@ class Matcher:
         self._connect(rows, None, parents)
         return _roots(parents, everything)
 
+    def bridged(self, targets: Ids, queries: Ids) -> Ids:
+        """As components, but a chain need only follow the matches of a query with a target."""
+        everything = np.arange(self.groups.size, dtype=np.int32)
+        self._connect(targets, queries, parents := everything.copy())
+        return _roots(parents, everything)
+
+    def pairs(self, targets: Ids, queries: Ids | None) -> Iterator[Edges]:
+        """The matches (query, target), or without queries those of each target with lower ones."""
+        return self._pairs(targets, queries, self._same_group)
+
     def best_matches(self, targets: Ids, queries: Ids) -> Ids:
         """Give each query the target that it scores best with, the lowest of equals."""
         best = np.full(self.groups.size, NO_MATCH, np.int32)
-        for a, b, scores in self._pairs(targets, queries, self._same_group):
+        for a, b, scores in self.pairs(targets, queries):
             order = np.lexsort((b, -scores, a))
             firsts = order[np.diff(a[order], prepend=-1) != 0]
             best[a[firsts]] = b[firsts]
@@ -76,18 +86,16 @@ class Matcher:
         pairs = self._pairs(*sample, lambda a, b: np.ones(a.size, np.bool_))
         estimate = sum(edges.a.size for edges in pairs) * possible / _possible_pairs(*sample)
         rows = targets.size + (0 if queries is None else queries.size)
-        return estimate > _FEW_PAIRS + _PAIRS_PER_ROW * rows
+        return too_many(estimate, rows)
 
     def _follow_leaders(self, rows: Ids, leaders: Ids) -> None:
         if not self._crowded(rows):
-            a, b, _ = join_edges(list(self._pairs(rows, None, self._same_group)))
-            order = np.argsort(a, kind="stable")
-            _follow(a[order], b[order], leaders)
+            follow(*join_edges(list(self.pairs(rows, None)))[:2], leaders)
             return
         # The first half's representatives take most of the crowd out of the second.
         first, second = np.array_split(rows, 2)
         self._follow_leaders(first, leaders)
-        for a, b, _ in self._pairs(first[leaders[first] == first], second, self._same_group):
+        for a, b, _ in self.pairs(first[leaders[first] == first], second):
             _follow(a, b, leaders)
         self._follow_leaders(second[leaders[second] == second], leaders)
 
@@ -113,6 +121,16 @@ class Matcher:
         else:
             for half in np.array_split(queries, 2):
                 self._connect(targets, half, parents)
+
+
+def too_many(pairs: float, rows: int) -> bool:
+    return pairs > _FEW_PAIRS + _PAIRS_PER_ROW * rows
+
+
+def follow(a: Ids, b: Ids, leaders: Ids) -> None:
+    """Give each row the lowest representative that it matches. Each b is lower than its a."""
+    order = np.argsort(a, kind="stable")
+    _follow(a[order], b[order], leaders)
 
 
 def _possible_pairs(targets: Ids, queries: Ids | None) -> int:

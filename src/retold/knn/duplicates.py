@@ -1,6 +1,6 @@
 """From a list of distinct texts to the representative of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from retold.knn.clusters import NO_MATCH, Matcher
-from retold.knn.finders import Finder, LshFinder, PostingsFinder, StringFinder
+from retold.knn.finders import LshFinder, PostingsFinder, StringFinder
+from retold.measures.base import Measure
 from retold.measures.cosine import Cosine
 from retold.measures.jaccard import Jaccard
 from retold.measures.registry import METRICS, build_measure
 from retold.measures.shingling import Shingle, parse_shingle
+from retold.measures.sparse import Frequencies, SparseMeasure
 from retold.runtime.arrays import Bools, Floats, Ids
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
@@ -55,6 +57,15 @@ class Rules:
             if self.metric not in _SPARSE:
                 raise InputError(f"{self.metric} has no shingles. Choose jaccard or cosine.")
 
+    @property
+    def folded_shingle(self) -> Shingle:
+        return parse_shingle(str(self.shingle))._replace(folded=True)
+
+    @property
+    def banded(self) -> bool:
+        """Whether a large input is searched by LSH."""
+        return self.metric == "jaccard" and not self.exact and self.threshold >= _LSH_FROM_THRESHOLD
+
 
 class Duplicates(NamedTuple):
     """For each text: the one that stands for it, which may be itself, and its score with that."""
@@ -65,11 +76,14 @@ class Duplicates(NamedTuple):
 
 def find_duplicates(texts: pl.Series, held_out: Bools, rules: Rules) -> Duplicates:
     """Texts come in order of preference. One that matches a held-out text is led by that."""
-    groups = _figures(texts) if rules.protect else np.zeros(len(texts), np.int32)
-    matcher = Matcher(_finder(texts, groups, rules), groups)
-    rows = np.arange(len(texts), dtype=np.int32)
+    rules = settle_rules(rules, long_excess(texts))
+    return lead(matcher_for(texts, rules), held_out, rules.link)
+
+
+def lead(matcher: Matcher, held_out: Bools, link: str) -> Duplicates:
+    rows = np.arange(held_out.size, dtype=np.int32)
     overlaps = matcher.best_matches(rows[held_out], rows[~held_out])
-    cluster = matcher.components if rules.link == "components" else matcher.representatives
+    cluster = matcher.components if link == "components" else matcher.representatives
     leaders = cluster(rows[~held_out & (overlaps == NO_MATCH)])
     leaders = np.where(overlaps == NO_MATCH, leaders, overlaps)
 
@@ -83,35 +97,55 @@ def find_duplicates(texts: pl.Series, held_out: Bools, rules: Rules) -> Duplicat
     return Duplicates(leaders, scores)
 
 
-def _figures(texts: pl.Series) -> Ids:
-    """Number the texts so that two agree only if they hold the same figures in the same order."""
-    figures = texts.str.replace_all(_NOT_FIGURES, " ").str.extract_all(_FIGURE).list.join(" ")
-    return figures.rank("dense").to_numpy().astype(np.int32)
+def figures_of(texts: pl.Series) -> pl.Series:
+    """Two texts agree here only if they hold the same figures in the same order."""
+    return texts.str.replace_all(_NOT_FIGURES, " ").str.extract_all(_FIGURE).list.join(" ")
 
 
-def _usual_shingle(texts: pl.Series) -> str:
-    """Long texts outweigh short ones, since any two of them share most character 3-grams."""
+def long_excess(texts: pl.Series) -> int:
+    """By how many characters the long texts outweigh the short ones."""
     lengths = texts.str.len_chars().to_numpy().astype(np.int64)
-    return "word:5" if 2 * lengths[lengths >= _LONG_TEXT].sum() > lengths.sum() else "char:3"
+    return int(2 * lengths[lengths >= _LONG_TEXT].sum() - lengths.sum())
 
 
-def _finder(texts: pl.Series, groups: Ids, rules: Rules) -> Finder:
+def settle_rules(rules: Rules, excess: int) -> Rules:
+    """Choose a shingle. Any two long texts share most character 3-grams, so they get words."""
     comparing = f"Comparing by {rules.metric} at {rules.threshold:g} or more"
-    if rules.metric not in _SPARSE:
-        note(f"{comparing}.")
-        return StringFinder(texts, partial(build_measure, rules.metric), rules.threshold)
+    if rules.metric in _SPARSE:
+        rules = replace(rules, shingle=rules.shingle or ("word:5" if excess > 0 else "char:3"))
+        comparing += f", on {rules.folded_shingle} shingles"
+    note(f"{comparing}.")
+    return rules
 
-    unit, width, _ = parse_shingle(rules.shingle or _usual_shingle(texts))
-    shingle = Shingle(unit, width, folded=True)
-    note(f"{comparing}, on {shingle} shingles.")
-    measure = (Jaccard if rules.metric == "jaccard" else Cosine)(texts, shingle=shingle)
-    if wordless := np.count_nonzero(measure.sizes == 0):
-        note(f"Texts with nothing to compare, which match only their exact copies: {wordless:,}.")
-    if (
-        isinstance(measure, Jaccard)
-        and not rules.exact
-        and rules.threshold >= _LSH_FROM_THRESHOLD
-        and measure.sizes.sum() >= _LSH_FROM_SHINGLES
-    ):
-        return LshFinder(measure, rules.threshold, groups, rules.seed)
-    return PostingsFinder(measure, rules.threshold)
+
+def note_wordless(count: int) -> None:
+    if count:
+        note(f"Texts with nothing to compare, which match only their exact copies: {count:,}.")
+
+
+def measure_for(texts: pl.Series, rules: Rules, frequencies: Frequencies | None = None) -> Measure:
+    """The rules are settled."""
+    if rules.metric == "cosine":
+        return Cosine(texts, shingle=rules.folded_shingle, frequencies=frequencies)
+    if rules.metric == "jaccard":
+        return Jaccard(texts, shingle=rules.folded_shingle)
+    return build_measure(rules.metric, texts)
+
+
+def groups_for(texts: pl.Series, rules: Rules) -> Ids:
+    if not rules.protect:
+        return np.zeros(len(texts), np.int32)
+    return figures_of(texts).rank("dense").to_numpy().astype(np.int32)
+
+
+def matcher_for(texts: pl.Series, rules: Rules, frequencies: Frequencies | None = None) -> Matcher:
+    groups = groups_for(texts, rules)
+    if rules.metric not in _SPARSE:
+        finder = StringFinder(texts, partial(build_measure, rules.metric), rules.threshold)
+        return Matcher(finder, groups)
+    measure = measure_for(texts, rules, frequencies)
+    assert isinstance(measure, SparseMeasure)
+    note_wordless(int(np.count_nonzero(measure.sizes == 0)))
+    if isinstance(measure, Jaccard) and rules.banded and measure.sizes.sum() >= _LSH_FROM_SHINGLES:
+        return Matcher(LshFinder(measure, rules.threshold, groups, rules.seed), groups)
+    return Matcher(PostingsFinder(measure, rules.threshold), groups)

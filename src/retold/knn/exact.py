@@ -40,7 +40,7 @@ def exact_answers(search: Search, graph: Graph, rows: Ids) -> tuple[Answers, flo
     truth = Graph(search, graph.k, graph.min_score)
     truth.offer_one_way(graph.edges(rows))
     work = finish_exactly(search, truth, rows)
-    return Answers.of(truth, rows), work / len(rows)
+    return Answers.of(truth, rows, mirrored=search.mirrored), work / len(rows)
 
 
 def exact(search: Search, graph: Graph) -> None:

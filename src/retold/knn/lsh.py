@@ -6,7 +6,7 @@ earliest rows that are like it, however many came since.
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,21 @@ class _Chains(NamedTuple):
     targets: int
 
 
+class Share(NamedTuple):
+    """One of several searches, each of which takes the buckets whose keys fall to it."""
+
+    part: int = 0
+    parts: int = 1
+
+
+_ALL_BUCKETS = Share()
+
+
+@kernel
+def part_of(key: Any, parts: int) -> Any:
+    return key * np.uint64(parts) >> np.uint64(32)
+
+
 def lsh_pairs(search: Search, threshold: float) -> Iterator[Edges]:
     """Give scored pairs, among which are nearly all that reach the threshold.
 
@@ -55,16 +70,20 @@ def lsh_pairs(search: Search, threshold: float) -> Iterator[Edges]:
             yield search.score(edges.b, edges.a)
 
 
-def banded_pairs(
-    sketches: Sketches, targets: Ids, queries: Ids | None, verify: Callable[[Ids, Ids], Edges]
-) -> Iterator[Edges]:
+def banded_pairs[R](
+    sketches: Sketches,
+    targets: Ids,
+    queries: Ids | None,
+    verify: Callable[[Ids, Ids], R],
+    share: Share = _ALL_BUCKETS,
+) -> Iterator[R]:
     """Verify each query's candidates. Without queries, each target looks among earlier ones."""
     rows = targets if queries is None else np.concatenate([targets, queries])
     links = np.empty((len(sketches.keys), rows.size), np.int32)
     chains = _Chains(rows, links, targets.size)
-    run_tasks(lambda band: _link(sketches, chains, band), range(len(links)))
+    run_tasks(lambda band: _link(sketches, chains, band, share), range(len(links)))
 
-    def work(start: int) -> Edges:
+    def work(start: int) -> R:
         counts, found = _meet(sketches, chains, start, min(start + _BLOCK_ROWS, rows.size))
         return verify(np.repeat(rows[start : start + _BLOCK_ROWS], counts), found)
 
@@ -73,7 +92,7 @@ def banded_pairs(
 
 
 @kernel
-def _link(sketches: Sketches, chains: _Chains, band: int) -> None:
+def _link(sketches: Sketches, chains: _Chains, band: int, share: Share) -> None:
     """Link each row to the latest on its path. A slot is a key, a count and a latest position."""
     keys, _, slack = sketches
     rows, links, targets = chains
@@ -88,7 +107,8 @@ def _link(sketches: Sketches, chains: _Chains, band: int) -> None:
         row = rows[position]
         key = keys[band, row]
         latest = _NONE
-        for depth in range(1, _DEPTH + 1 if slack[row] >= 0 else 0):
+        taken = slack[row] >= 0 and part_of(key, share.parts) == np.uint64(share.part)
+        for depth in range(1, _DEPTH + 1 if taken else 0):
             slot = key & mask
             while table[slot, 1] != 0 and table[slot, 0] != key:
                 slot = (slot + np.uint64(1)) & mask

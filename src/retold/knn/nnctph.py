@@ -19,13 +19,18 @@ _WINDOW = 7
 _FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
 _LOW_32 = 0xFFFFFFFF
 _LARGEST_FOR_BRUTE_FORCE = 512
-_LARGEST_UNSPLIT = 4096
+LARGEST_UNSPLIT = 4096
 
 
 class Hashing(NamedTuple):
     stages: int = 3
     hash_length: int = 2
     letters: int = 8
+
+    def check(self) -> None:
+        require_range("stages", self.stages, 1, 64)
+        require_range("hash-length", self.hash_length, 1, 64)
+        require_range("letters", self.letters, 2, 256)
 
 
 @inline
@@ -71,38 +76,44 @@ def piecewise_hashes(texts: pl.Series, size: int, letters: int) -> Bytes:
     return hashes
 
 
-def _buckets(hashes: Bytes, stage: int, length: int) -> Ints:
-    """Number the buckets that a stage's letters name. The letters after them split large ones."""
-    buckets = np.zeros(len(hashes), np.int64)
-    for taken, letter in enumerate(np.roll(hashes, -stage * length, axis=1).T):
-        splits = (taken < length) | (np.bincount(buckets)[buckets] > _LARGEST_UNSPLIT)
+def stage_letters(hashes: Bytes, stage: int, length: int) -> Bytes:
+    """A stage's own letters name its buckets. The letters after them split large ones."""
+    return np.roll(hashes, -stage * length, axis=1)
+
+
+def _buckets(letters: Bytes, length: int) -> Ints:
+    buckets = np.zeros(len(letters), np.int64)
+    for taken, letter in enumerate(letters.T):
+        splits = (taken < length) | (np.bincount(buckets)[buckets] > LARGEST_UNSPLIT)
         if not splits.any():
             break
         buckets = np.unique(buckets * 256 + letter * splits, return_inverse=True)[1]
     return buckets
 
 
-def nnctph(search: Search, graph: Graph, hashing: Hashing) -> None:
-    stages, length, letters = hashing
-    require_range("stages", stages, 1, 64)
-    require_range("hash-length", length, 1, 64)
-    require_range("letters", letters, 2, 256)
-    hashes = piecewise_hashes(search.texts, stages * length, letters)
+def search_buckets(search: Search, graph: Graph, buckets: Ints, label: str = "") -> None:
+    """Each query looks among the targets of its own bucket."""
     shuffled = np.random.default_rng(search.seed).permutation(as_ids(search.targets))
-    rows = as_ids(range(len(hashes)))
+    rows = as_ids(range(buckets.size))
+    pool = shuffled[np.argsort(buckets[shuffled], kind="stable")]
+    starts, stops = (buckets[pool].searchsorted(buckets, side) for side in ("left", "right"))
+    large = stops - starts > _LARGEST_FOR_BRUTE_FORCE
+    if large.any():
+        # A stage has its own graph, so that descent stays inside its buckets.
+        found, width = Graph(search, graph.k, graph.min_score), max(graph.k, 10)
+        ranges = Ranges(rows[large], starts[large], stops[large], pool)
+        descend_from(search, found, width, random_ranges(search, ranges, width + 1))
+        graph.offer_one_way(found.edges())
+    if search.mutual:
+        starts = np.argsort(pool) + 1
+    small = ~large & (rows < len(search.queries))
+    score_ranges(search, Ranges(rows[small], starts[small], stops[small], pool), graph.offer, label)
+
+
+def nnctph(search: Search, graph: Graph, hashing: Hashing) -> None:
+    hashing.check()
+    stages, length, letters = hashing
+    hashes = piecewise_hashes(search.texts, stages * length, letters)
     for stage in range(stages):
-        buckets = _buckets(hashes, stage, length)
-        pool = shuffled[np.argsort(buckets[shuffled], kind="stable")]
-        starts, stops = (buckets[pool].searchsorted(buckets, side) for side in ("left", "right"))
-        large = stops - starts > _LARGEST_FOR_BRUTE_FORCE
-        if large.any():
-            # A stage has its own graph, so that descent stays inside its buckets.
-            found, width = Graph(search, graph.k, graph.min_score), max(graph.k, 10)
-            ranges = Ranges(rows[large], starts[large], stops[large], pool)
-            descend_from(search, found, width, random_ranges(search, ranges, width + 1))
-            graph.offer_one_way(found.edges())
-        if search.mutual:
-            starts = np.argsort(pool) + 1
-        small = ~large & (rows < len(search.queries))
-        ranges = Ranges(rows[small], starts[small], stops[small], pool)
-        score_ranges(search, ranges, graph.offer, f"Stage {stage + 1}")
+        buckets = _buckets(stage_letters(hashes, stage, length), length)
+        search_buckets(search, graph, buckets, f"Stage {stage + 1}")

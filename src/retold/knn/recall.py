@@ -36,11 +36,13 @@ class Answers(NamedTuple):
     rows: Ids
     wanted: Ints
     worst: Floats
+    mirrored: bool = False
 
     @staticmethod
-    def of(exact: Graph, rows: Ids) -> Answers:
+    def of(exact: Graph, rows: Ids, *, mirrored: bool = False) -> Answers:
         held = exact.best.neighbors[rows] != EMPTY
-        return Answers(rows, held.sum(1), np.where(held, exact.best.scores[rows], 2).min(1))
+        worst = np.where(held, exact.best.scores[rows], 2).min(1)
+        return Answers(rows, held.sum(1), worst, mirrored)
 
     def found(self, graph: Graph) -> Ints:
         """A neighbour is right if it scores as high as the worst true one."""
@@ -56,11 +58,12 @@ class Answers(NamedTuple):
 
         The spread allows for one more row that is wholly wrong, so a clean sample is no certainty.
         """
-        total = self.wanted.sum()
+        found, wanted = (np.maximum(part - self.mirrored, 0) for part in (found, self.wanted))
+        total = wanted.sum()
         if total == 0:
             return Recall(1.0, 0.0, 1.0, len(self.rows))
         value = float(found.sum() / total)
-        unlucky = total / np.count_nonzero(self.wanted)
-        spread = np.sqrt(np.square(found - value * self.wanted).sum() + unlucky**2) / total
+        unlucky = total / np.count_nonzero(wanted)
+        spread = np.sqrt(np.square(found - value * wanted).sum() + unlucky**2) / total
         margin = float(_Z_95 * spread)
         return Recall(value, max(value - margin, 0.0), min(value + margin, 1.0), len(self.rows))

@@ -39,6 +39,8 @@ class Search:
     measure: Measure
     first_target: int = 0
     seed: int = 0
+    # Whether each query is a target too. It then finds itself, which is no credit to the search.
+    mirrored: bool = False
     computed: int = 0
     _lock: Lock = field(default_factory=Lock)
 

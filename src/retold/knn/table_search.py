@@ -22,7 +22,7 @@ MOST_ROWS = 100_000_000  # About 8 GB while the table is being made.
 _SAMPLED_FOR_SIZE = 128
 
 
-def _refuse_over(limit: int, rows: float) -> None:
+def refuse_over(limit: int, rows: float) -> None:
     if rows > limit:
         raise InputError(
             f"The result would have about {rows:,.0f} rows, and the limit is {limit:,}. Raise "
@@ -62,7 +62,7 @@ class TableSearch:
         k = max(min(k, others), 1)
         # With a cutoff the table may be short, but room is still made for k neighbours a row.
         limit = max(self.max_rows, MOST_ROWS) if min_score else self.max_rows
-        _refuse_over(limit, int(self.queries.counts.sum()) * k)
+        refuse_over(limit, int(self.queries.counts.sum()) * k)
         graph = Graph(self.search, min(k, len(self.search.targets)), min_score)
         recall = nearest(self.search, graph, method)
         return expand_nearest(self._from_zero(graph.edges()), self.queries, self.targets, k), recall
@@ -79,7 +79,7 @@ class TableSearch:
         if len(of_row) * (self.targets or self.queries).counts.sum() > self.max_rows:
             drawn = np.random.default_rng(search.seed).choice(of_row, _SAMPLED_FOR_SIZE)
             met = self._rows_met(pairs_above(search, min_score, np.unique(drawn)))
-            _refuse_over(self.max_rows, met[drawn].mean() * len(of_row))
+            refuse_over(self.max_rows, met[drawn].mean() * len(of_row))
         if method.name == "lsh":
             found = lsh_pairs(search, method.lsh_threshold)
             edges = join_edges([part.where(part.scores >= min_score) for part in found])
@@ -87,6 +87,6 @@ class TableSearch:
             edges = pairs_above(search, min_score)
         if search.mutual:
             edges = join_edges([edges, edges.reversed()])
-        _refuse_over(self.max_rows, float(self._rows_met(edges) @ self.queries.counts))
+        refuse_over(self.max_rows, float(self._rows_met(edges) @ self.queries.counts))
         rows = expand_all(self._from_zero(edges), self.queries, self.targets)
         return rows, None if method.name == "lsh" else EXACT

@@ -7,15 +7,22 @@ import numpy as np
 import polars as pl
 
 from retold.measures.shingling import Shingle
-from retold.measures.sparse import Counts, SparseMeasure, Vectors
+from retold.measures.sparse import Counts, Frequencies, SparseMeasure, Vectors
 from retold.runtime.arrays import Array, Floats, Ids, Ints
 from retold.runtime.jit import kernel
 from retold.runtime.prefetch import prefetch
 
 
 class Cosine(SparseMeasure):
-    def __init__(self, texts: pl.Series, *, shingle: str | Shingle = "char:3") -> None:
+    def __init__(
+        self,
+        texts: pl.Series,
+        *,
+        shingle: str | Shingle = "char:3",
+        frequencies: Frequencies | None = None,
+    ) -> None:
         super().__init__(texts, shingle=shingle)
+        self.frequencies = frequencies
         self.sizes = np.diff(self.vectors.offsets)
         self._squares = _squared_lengths(self.vectors)
         self._scratch = local()
@@ -26,7 +33,8 @@ class Cosine(SparseMeasure):
 
     @override
     def _weigh(self, block: Counts, holders: Ints) -> Floats:
-        rarity: Floats = np.log((1 + len(self.texts)) / (1 + holders[block.features])) + 1
+        texts = len(self.texts) if self.frequencies is None else self.frequencies.texts
+        rarity: Floats = np.log((1 + texts) / (1 + holders[block.features])) + 1
         return rarity * block.counts
 
     @override

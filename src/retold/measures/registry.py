@@ -11,6 +11,7 @@ from retold.measures.hamming import Hamming
 from retold.measures.jaccard import Jaccard
 from retold.measures.jaro_winkler import JaroWinkler
 from retold.measures.levenshtein import Levenshtein
+from retold.measures.sparse import Frequencies
 from retold.measures.weighted_levenshtein import WeightedLevenshtein
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.limits import LONGEST_ALIGNED
@@ -43,6 +44,7 @@ def build_measure(
     *,
     shingle: str | None = None,
     costs: Sequence[int] | None = None,
+    frequencies: Frequencies | None = None,
 ) -> Measure:
     """The measure over texts, of which there is at least one, and none is empty."""
     if callable(metric):
@@ -54,7 +56,6 @@ def build_measure(
         raise InputError(f"shingle is for the jaccard and cosine metrics, not for {metric}.")
     if metric in _QUADRATIC:
         _check_lengths(texts, metric)
-    options = {
-        name: given for name, given in (("costs", costs), ("shingle", shingle)) if given is not None
-    }
+    given = {"costs": costs, "shingle": shingle, "frequencies": frequencies}
+    options = {name: value for name, value in given.items() if value is not None}
     return METRICS[metric](texts, **options)

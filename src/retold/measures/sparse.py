@@ -35,10 +35,21 @@ class Counts(NamedTuple):
     counts: Array
 
 
+class Frequencies(NamedTuple):
+    """How many of a larger list of texts hold each shingle. The hashes are sorted."""
+
+    hashes: Hashes
+    holders: Ints
+    texts: int
+
+
 class SparseMeasure(Measure):
     """`sizes` counts each row's distinct shingles."""
 
     sizes: Ints
+    # Where the texts are only some of a corpus: its counts, and each feature's place in them.
+    frequencies: Frequencies | None = None
+    places: Ints
 
     def __init__(self, texts: pl.Series, *, shingle: str | Shingle = "char:3") -> None:
         self.texts = texts
@@ -58,14 +69,22 @@ class SparseMeasure(Measure):
     def vectors(self) -> Vectors:
         blocks = list(map_shingles(lambda block: block, self.texts, self.shingle))
         numbered, occurrences = _number_shingles(blocks)
-        del blocks
         ranks = np.empty(occurrences.size, np.uint32)
         ranks[np.argsort(occurrences, kind="stable")] = np.arange(ranks.size)
+        if self.frequencies is not None:
+            hashes = np.empty(ranks.size, np.uint64)
+            for numbers, block in zip(numbered, blocks, strict=True):
+                hashes[ranks[numbers.values]] = block.values
+            self.places = np.searchsorted(self.frequencies.hashes, hashes)
+        del blocks
         counted = run_tasks(lambda block: _count_features(block, ranks), numbered)
         del numbered
         features = np.concatenate([block.features for block in counted])
-        holders = np.zeros(ranks.size, np.int64)
-        np.add.at(holders, features, 1)
+        if self.frequencies is None:
+            holders = np.zeros(ranks.size, np.int64)
+            np.add.at(holders, features, 1)
+        else:
+            holders = self.frequencies.holders[self.places]
         weights = run_tasks(lambda b: _normalize(b.offsets, self._weigh(b, holders)), counted)
         offsets = offsets_of(np.concatenate([np.diff(block.offsets) for block in counted]))
         return Vectors(offsets, features, np.concatenate(weights), ranks.size)

@@ -13,10 +13,10 @@ from pyspark.sql import DataFrame, SparkSession
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import stage
-from retold.spark.frames import to_polars
+from retold.spark.frames import pack, to_polars, unpack
 from retold.spark.paths import Location, Place, address, local_path
 from retold.spark.session import cause_of, plain_errors
-from retold.spark.tasks import BATCH_BYTES, Frames, gathered, map_partitions
+from retold.spark.tasks import BATCH_BYTES, Frames, gathered, map_batches, map_partitions
 from retold.tables.content import split_suffix
 from retold.tables.sheet import check_rows
 from retold.tables.write import check_output, write_table
@@ -66,6 +66,12 @@ def _blocks(frames: Iterator[pl.DataFrame], empty: pl.DataFrame, suffix: str) ->
         yield pl.DataFrame({"lines": [header[:-1]]})
     for frame in gathered(frames, BATCH_BYTES):
         yield pl.DataFrame({"lines": [_as_lines(frame, suffix)[len(header) : -1]]})
+
+
+def in_batches(frame: DataFrame) -> Frames:
+    """Pass the rows through the driver in order, a partition at a time."""
+    packed = map_batches(frame, lambda rows: pl.DataFrame({"rows": [pack(rows)]}), "rows binary")
+    return (unpack(row[0]) for row in packed.toLocalIterator())
 
 
 def write_parts(frame: DataFrame, folder: Place) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -135,5 +136,30 @@ def settle(frame: DataFrame) -> DataFrame:
         saved = frame.checkpoint()
     # A checkpoint inherits its plan's guess at its size, which says nothing of what Python
     # returned: Spark would broadcast a huge frame through the driver. So the guess is dropped.
-    rows, schema = saved._jdf.queryExecution().toRdd(), saved._jdf.schema()
-    return DataFrame(spark._jsparkSession.internalCreateDataFrame(rows, schema, False), spark)
+    return _from_rows(_rows(saved), saved)
+
+
+def _rows(frame: DataFrame) -> Any:
+    return frame._jdf.queryExecution().toRdd()
+
+
+def _from_rows(rows: Any, like: DataFrame) -> DataFrame:
+    spark = like.sparkSession
+    made = spark._jsparkSession.internalCreateDataFrame(rows, like._jdf.schema(), False)
+    return DataFrame(made, spark)
+
+
+def partitions_of(frame: DataFrame) -> int:
+    return int(_rows(frame).getNumPartitions())
+
+
+def beside(*frames: DataFrame) -> DataFrame:
+    """A union whose partition i is partition i of each frame, so that no row moves."""
+    spark = frames[0].sparkSession
+    java: Any = spark._jvm
+    rows = [_rows(frame) for frame in frames]
+    [count] = {part.getNumPartitions() for part in rows}
+    union = java.org.apache.spark.rdd.SQLPartitioningAwareUnionRDD(
+        spark.sparkContext._jsc.sc(), java.PythonUtils.toSeq(rows), count, rows[0].elementClassTag()
+    )
+    return _from_rows(union, frames[0])
