@@ -1,29 +1,39 @@
 """Which passages do these texts share?"""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
+from retold.api.engines import on_spark
 from retold.api.others import read_other
-from retold.memes.listing import Listing
+from retold.memes.listing import (
+    PARTNERS,
+    Listing,
+    check_limits,
+    has_most_partners,
+    note_partner_limit,
+    warn_of_blanks,
+)
 from retold.memes.matching import MIN_WORDS, SHINGLE
 from retold.memes.spans import cut_spans
 from retold.runtime.arguments import checked
 from retold.runtime.arrays import Ids
-from retold.runtime.errors import InputError, require_range
 from retold.runtime.progress import note, warn
 from retold.runtime.threads import use_threads
-from retold.tables.columns import find_column, flatten, list_columns, plain_name
-from retold.tables.documents import USUAL_NAMES, Columns, Documents, read_documents
-from retold.tables.header import Layout
+from retold.tables.columns import flatten
+from retold.tables.documents import Columns, Documents, read_documents
+from retold.tables.pairs import (
+    PAIRS_LAYOUT,
+    pair_names,
+    require_pairs,
+    series_columns,
+    unknown_names,
+    warn_of_left_out,
+)
 from retold.tables.read import Source, read_table
-from retold.tables.values import as_names, count_rows, counted
+from retold.tables.values import as_names, counted
 from retold.text.words import split_words
-
-PARTNERS = 20
-_LONGEST_SHINGLE = 100
-_MOST = 10**9
-# Our own, those of `neighbors`, and those of rows without a header.
-_PAIR_COLUMNS = [("a", "b"), ("id", "neighbor"), ("column_1", "column_2")]
 
 
 @checked
@@ -48,6 +58,8 @@ def passages(
     date_order: str | None = None,
     html: bool = False,
     threads: int | None = None,
+    engine: str = "local",
+    master: str | None = None,
 ) -> pl.DataFrame:
     """List shared passages: a, a_start, a_end, b, b_start, b_end, score and words.
 
@@ -55,9 +67,10 @@ def passages(
     and b of `pairs` say. `reworded` also finds shuffled, rephrased and summarised text; it is on
     by default with `pairs`. Offsets are code points, end exclusive.
     """
-    require_range("min-words", min_words, 1, _MOST)
-    require_range("shingle", shingle, 1, _LONGEST_SHINGLE)
-    require_range("partners", partners, 1, _MOST)
+    arguments = locals()
+    if on_spark(engine, master, data):
+        return _from_spark(**arguments)
+    check_limits(shingle, min_words, partners)
     with use_threads(threads):
         columns = Columns(text, id, time, source, where, date_order, html)
         documents = read_documents(data, columns)
@@ -96,6 +109,18 @@ def passages(
     return result.with_columns(_wording(texts, links, side) for side in "ab" if with_text)
 
 
+def _from_spark(
+    data: Any, engine: str, master: str | None, threads: int | None, **options: Any
+) -> pl.DataFrame:
+    from retold.spark.frames import to_polars
+    from retold.spark.jobs.passages import passages
+    from retold.spark.session import get_session, plain_errors
+
+    with use_threads(threads), plain_errors():
+        get_session(master, data)
+        return to_polars(passages(data, **options))
+
+
 def _wording(texts: pl.Series, links: pl.DataFrame, side: str) -> pl.Series:
     spans = links.select(row=side, start=f"{side}_start", end=f"{side}_end")
     return cut_spans(texts, spans).alias(f"{side}_text")
@@ -105,26 +130,13 @@ def _series(
     tables: list[Documents], across: str | None, source: str | None
 ) -> tuple[str | None, Ids | None]:
     """Number each row's series. A row with none is in a series of its own."""
-    if across in ("id", ""):
+    columns = series_columns([table.original for table in tables], across, source)
+    if not columns:
         return None, None
-    names = [across or "series"]
-    if plain_name(names[0]) == "source":
-        names = [*filter(None, [source]), *USUAL_NAMES["source"]]
-    values = []
-    for table in tables:
-        cells = flatten(table.original)
-        if column := find_column(cells, names):
-            values.append(as_names(cells[column]))
-        elif across is None:
-            return None, None
-        else:
-            place = "The input" if table is tables[-1] else "--against"
-            raise InputError(
-                f"{place} has no column {across!r}. Give --across one of: {list_columns(cells)}."
-            )
-    if across is None:
-        note("Comparing only documents of different series. Give --across id to compare all.")
-    ranks = pl.concat(values).rank("dense")
+    named = zip(tables, columns, strict=True)
+    ranks = pl.concat(as_names(flatten(table.original)[name]) for table, name in named).rank(
+        "dense"
+    )
     alone = np.arange(len(ranks)) + len(ranks) + 1
     numbers = np.where(ranks.is_null().to_numpy(), alone, ranks.fill_null(0).to_numpy())
     return across or "series", numbers.astype(np.int32)
@@ -132,11 +144,9 @@ def _series(
 
 def _read_pairs(pairs: Source, documents: Documents, others: Documents, where: str | None) -> Ids:
     """Give each distinct pair's two rows, counting a reference collection's rows first."""
-    table = read_table(pairs, Layout(["a", "b", "id", "neighbor"]))
-    if table.is_empty():
-        raise InputError("--pairs has no rows. Give at least one pair of ids, as columns a and b.")
-    ends = zip("ab", _pair_columns(table), strict=True)
-    names = pl.DataFrame({side: as_names(table[column]) for side, column in ends})
+    table = read_table(pairs, PAIRS_LAYOUT)
+    require_pairs(len(table))
+    names = pair_names(table)
     rows = {}
     for side, known in (("a", documents), ("b", others)):
         # Ids that differ only in spacing or accent form are one name here, and the first has it.
@@ -144,29 +154,13 @@ def _read_pairs(pairs: Source, documents: Documents, others: Documents, where: s
         rows[side] = names.join(ids, on=side, how="left", maintain_order="left")["index"]
         unknown = names[side].filter(rows[side].is_null() & ~_is_blank(names))
         if len(unknown) and where is None:
-            raise InputError(
-                f"In {count_rows(len(unknown))} of --pairs, {side} names no document, as in "
-                f"{(unknown[0] or '')[:60]!r}. Check the pairs, or name the id column with --id."
-            )
+            raise unknown_names(side, len(unknown), unknown[0])
     chosen = pl.DataFrame(rows).drop_nulls().unique(maintain_order=True)
     if others is not documents:
         chosen = chosen.with_columns(pl.col("a") + len(others))
     chosen = chosen.filter(pl.col("a") != pl.col("b"))
-    if left_out := len(names) - len(chosen):
-        reasons = "blank, repeated, or of a document with itself" + ", or outside --where" * bool(
-            where
-        )
-        warn(f"Left out {count_rows(left_out)} of --pairs: {reasons}.")
+    warn_of_left_out(len(names) - len(chosen), where)
     return chosen.cast(pl.Int32).to_numpy()
-
-
-def _pair_columns(table: pl.DataFrame) -> tuple[str, str]:
-    for first, second in _PAIR_COLUMNS:
-        if (a := find_column(table, [first])) and (b := find_column(table, [second])):
-            return a, b
-    raise InputError(
-        f"--pairs needs a header that names the columns a and b. It has: {list_columns(table)}."
-    )
 
 
 def _is_blank(names: pl.DataFrame) -> pl.Series:
@@ -174,8 +168,7 @@ def _is_blank(names: pl.DataFrame) -> pl.Series:
 
 
 def _summarise(listing: Listing, across: str | None) -> None:
-    if blank := np.count_nonzero(listing.words.digests == 0):
-        warn(f"Found no words to compare in {count_rows(int(blank))}.")
+    warn_of_blanks(int(np.count_nonzero(listing.words.digests == 0)))
     links = listing.links
     if links.is_empty():
         warn(f"No passages. {listing.explain_empty(across)}")
@@ -183,8 +176,5 @@ def _summarise(listing: Listing, across: str | None) -> None:
     involved = pl.concat([links["a"], links["b"]]).n_unique()
     found = counted(len(links), "passage")
     note(f"Found {found}, in {involved:,} of {len(listing.texts):,} documents.")
-    if listing.reached_partner_limit():
-        note(
-            "Where many documents share a passage, each is paired with the first and the "
-            f"{listing.partners:,} before it. Raise --partners for more pairs."
-        )
+    if listing.pairs is None and has_most_partners(links, listing.partners):
+        note_partner_limit(listing.partners)

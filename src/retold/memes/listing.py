@@ -11,7 +11,37 @@ from retold.memes.pairs import link_pairs
 from retold.memes.postings import build_postings
 from retold.memes.seeds import Index
 from retold.runtime.arrays import Ids
+from retold.runtime.errors import require_range
+from retold.runtime.progress import note, warn
+from retold.tables.values import count_rows
 from retold.text.words import Words
+
+PARTNERS = 20
+_LONGEST_SHINGLE = 100
+_MOST = 10**9
+
+
+def check_limits(shingle: int, min_words: int, partners: int) -> None:
+    require_range("min-words", min_words, 1, _MOST)
+    require_range("shingle", shingle, 1, _LONGEST_SHINGLE)
+    require_range("partners", partners, 1, _MOST)
+
+
+def warn_of_blanks(rows: int) -> None:
+    if rows:
+        warn(f"Found no words to compare in {count_rows(rows)}.")
+
+
+def has_most_partners(links: pl.DataFrame, partners: int) -> bool:
+    """Whether some place has as many links as it may, so that more could exist."""
+    return (links.group_by("a", "a_start").len()["len"] > partners).any()
+
+
+def note_partner_limit(partners: int) -> None:
+    note(
+        "Where many documents share a passage, each is paired with the first and the "
+        f"{partners:,} before it. Raise --partners for more pairs."
+    )
 
 
 @dataclass(frozen=True)
@@ -57,11 +87,6 @@ class Listing:
         )
         targets = np.arange(len(self.texts)) >= (self.references or 0)
         return link_passages(index, self.words, min_words, targets)
-
-    def reached_partner_limit(self) -> bool:
-        """Whether some place has as many links as it may, so that more could exist."""
-        counts = self.links.group_by("a", "a_start").len()["len"]
-        return self.pairs is None and (counts > self.partners).any()
 
     def explain_empty(self, across: str | None) -> str:
         """Name the limit that left no passages, by lifting each in turn."""

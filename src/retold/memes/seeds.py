@@ -91,6 +91,12 @@ def _locate(entries: Hashes, layout: Layout, documents: Ids) -> None:
         documents[at] = document_at(layout, signed(entries[at] & PLACE_MASK))
 
 
+def locate_entries(entries: Hashes, layout: Layout) -> Ids:
+    documents = np.empty(entries.size, np.int32)
+    _locate(entries, layout, documents)
+    return documents
+
+
 @bare_kernel
 def _pair(entries: Hashes, documents: Ids, offsets: Ints, rule: _Rule, held: Ids, out: Ints) -> int:
     """Write the seeds of the targets, as many as fit. Give how many there are.
@@ -156,12 +162,10 @@ def find_seeds(index: Index, targets: Bools | None = None, room: int = 0) -> Ite
     def seeds_of(block: Hashes, chosen: Bools) -> tuple[Ints]:
         repeated = np.empty(block.size, np.uint64)
         repeated = repeated[: _keep_repeated(block, repeated)]
-        documents = np.empty(repeated.size, np.int32)
         if by_row is not None:
-            _locate(repeated, by_row, documents)
-            repeated += shifts[documents].view(np.uint64)
+            repeated += shifts[locate_entries(repeated, by_row)].view(np.uint64)
             repeated.sort()
-        _locate(repeated, layout, documents)
+        documents = locate_entries(repeated, layout)
         rule = _Rule(series, chosen, lenders, index.partners)
         held, out = np.empty((repeated.size, 3), np.int32), np.empty(2 * repeated.size, np.int64)
         while (count := _pair(repeated, documents, layout.offsets, rule, held, out)) > out.size:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 
 import polars as pl
+from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import StructType
@@ -17,7 +18,7 @@ from retold.spark import files
 from retold.spark.frames import Schema, from_polars, pack, slices, spark_schema, to_polars, unpack
 from retold.spark.paths import Location, address
 from retold.spark.tasks import Frames, Notes, map_batches, map_partitions, settle, width
-from retold.tables.header import Layout
+from retold.tables.header import VERBATIM, Layout
 from retold.tables.read import Source, read_table
 
 type Input = DataFrame | Source
@@ -86,7 +87,7 @@ class Table:
 def _conform(piece: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     if piece.schema == schema:
         return piece
-    return pl.concat([pl.DataFrame(schema=schema), piece], how="diagonal_relaxed")
+    return pl.concat([pl.DataFrame(schema=schema), piece], how="diagonal_relaxed")[schema.names()]
 
 
 def _as_pieces(frames: Frames, place: tuple[int, str, int], size: int) -> Frames:
@@ -122,12 +123,19 @@ def _from_path(spark: SparkSession, path: Location, input: int, layout: Layout) 
     return parts
 
 
+def _cut_partition(frames: Iterator[pl.DataFrame], input: int, sizes: files.Sizes) -> Frames:
+    # For a frame that the driver made, spark_partition_id() is zero in every partition.
+    context = TaskContext.get()
+    assert context is not None
+    place = {"_file": pl.lit(""), "_start": context.partitionId()}
+    return _cut((frame.with_columns(**place) for frame in frames), "rows", input, Layout(), sizes)
+
+
 def _from_frame(frame: DataFrame, input: int) -> DataFrame:
     if len(set(frame.columns)) < len(frame.columns):
         raise InputError("Two columns of the DataFrame have the same name. Rename one.")
-    placed = frame.withColumns({"_file": sql.lit(""), "_start": sql.spark_partition_id()})
-    cut = partial(_cut, way="rows", input=input, layout=Layout(), sizes=files.SIZES)
-    return settle(map_partitions(placed, cut, _PIECES))
+    cut = partial(_cut_partition, input=input, sizes=files.SIZES)
+    return settle(map_partitions(frame, cut, _PIECES))
 
 
 def _is_path(data: object) -> bool:
@@ -154,7 +162,9 @@ def repeat_messages(said: pl.DataFrame) -> None:
 
 
 def _common_schema(index: pl.DataFrame) -> pl.Schema:
-    empties = map(unpack, index["columns"].unique(maintain_order=True))
+    empties = list(map(unpack, index["columns"].unique(maintain_order=True)))
+    if not all(VERBATIM in empty for empty in empties):
+        empties = [empty.drop(VERBATIM, strict=False) for empty in empties]
     try:
         return pl.concat([pl.DataFrame(), *empties], how="diagonal_relaxed").schema
     except pl.exceptions.PolarsError as error:

@@ -1,7 +1,8 @@
 """retold passages"""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,12 +11,14 @@ from retold.cli.job import run_job
 
 
 def passages(
-    data: Annotated[Path, Argument(metavar="INPUT", help="A table of documents.")],
+    data: Annotated[str, Argument(metavar="INPUT", help="A table of documents.")],
     pairs: Annotated[
-        Path | None, Option(help="Compare only these pairs: a table of ids in columns a and b.")
+        str | None,
+        Option(metavar="PATH", help="Compare only these pairs: a table of ids in columns a and b."),
     ] = None,
     against: Annotated[
-        Path | None, Option(help="Compare with this reference collection, not with each other.")
+        str | None,
+        Option(metavar="PATH", help="Compare with this reference collection, not with each other."),
     ] = None,
     min_words: Annotated[int, Option(help="The fewest words in a passage.")] = 8,
     shingle: Annotated[int, Option(help="How many equal words in a row start a passage.")] = 5,
@@ -40,7 +43,7 @@ def passages(
     with_text: Annotated[
         bool, Option("--with-text", help="Add both wordings, as a terminal and .xlsx get them.")
     ] = False,
-    output: options.Output = None,
+    output: options.AnyOutput = None,
     text: options.TextColumn = None,
     id: options.IdColumn = None,
     against_text: options.AgainstText = None,
@@ -51,16 +54,28 @@ def passages(
     date_order: options.DateOrder = None,
     html: options.Html = False,
     threads: options.Threads = None,
+    engine: options.Engine = "local",
+    master: options.Master = None,
 ) -> None:
     """List the passages that documents share, with their offsets in both texts."""
 
     def work() -> None:
-        from retold.api.passages import passages
+        from retold.api.engines import on_spark
         from retold.cli.output import emit, shows_text
-        from retold.tables.write import check_output
 
-        check_output(output, [data, pairs, against])
-        table = passages(
+        path = None if output is None else Path(output)
+        job: Callable[..., Any]
+        if spark := on_spark(engine, master):
+            from retold.cli.spark_output import check_spark_output, emit_frame
+            from retold.spark.jobs.passages import passages as job
+
+            check_spark_output(master, [output], [data, pairs, against])
+        else:
+            from retold.api.passages import passages as job
+            from retold.tables.write import check_output
+
+            check_output(path, [data, pairs, against])
+        table = job(
             data,
             pairs=pairs,
             against=against,
@@ -71,7 +86,7 @@ def passages(
             across=across,
             partners=partners,
             reworded=reworded,
-            with_text=with_text or shows_text(output),
+            with_text=with_text or shows_text(path),
             text=text,
             id=id,
             time=time,
@@ -80,6 +95,9 @@ def passages(
             date_order=date_order,
             html=html,
         )
-        emit(table, output)
+        if spark:
+            emit_frame(table, output)
+        else:
+            emit(table, path)
 
     run_job(work, threads)

@@ -1,28 +1,28 @@
-"""Tables in transit between shards.
+"""Tables on their way between shards.
 
-Spark spends far longer on a row than our kernels do on a word. So a shard packs all the rows that
-it has for another into a few parcels, and each parcel is one row to Spark.
+Spark spends far longer on a row than our kernels do on a word. So a shard packs the rows that it
+has for another into a few parcels, and each parcel is one row to Spark.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
-from retold.runtime.arrays import Array, offsets_of
+from retold.runtime.arrays import Array, Ids, Ints, offsets_of
+from retold.spark.frames import pack, unpack
 
-PARCEL = pa.schema(
-    {
-        "name": pa.string(),
-        "to": pa.int32(),
-        "serial": pa.int64(),
-        "schema": pa.binary(),
-        "rows": pa.binary(),
-    }
-)
-_PARCEL_BYTES = 1 << 20
+PARCELS = {
+    "name": pl.String,
+    "to": pl.Int32,
+    "sender": pl.Int32,
+    "serial": pl.Int32,
+    "rows": pl.Binary,
+}
+# Java's collector is slow with arrays that fill half of one of its regions.
+_PARCEL_BYTES = 1 << 18
+_BATCH_BYTES = 1 << 21
 
 
 class Send(NamedTuple):
@@ -34,67 +34,58 @@ class Send(NamedTuple):
 
 
 class Inbox:
-    """What a shard was sent. Each table's rows come in the order of their senders."""
+    """The tables that a shard was sent, each with its rows in the order of their senders."""
 
-    def __init__(self, shard: int, batches: Iterable[pa.RecordBatch]) -> None:
+    def __init__(self, shard: int, parcels: Iterable[pl.DataFrame]) -> None:
         self.shard = shard
-        self._parcels: dict[str, list[tuple[int, pa.Buffer, pa.Buffer]]] = {}
-        for batch in batches:
-            names, serials = batch["name"].to_pylist(), batch["serial"].to_pylist()
-            for name, serial, *body in zip(
-                names, serials, batch["schema"], batch["rows"], strict=True
-            ):
-                schema, rows = (part.as_buffer() for part in body)
-                self._parcels.setdefault(name, []).append((serial, schema, rows))
+        self._tables: dict[str, list[tuple[int, int, pl.DataFrame]]] = {}
+        for batch in parcels:
+            for name, sender, serial, rows in batch.drop("to").iter_rows():
+                self._tables.setdefault(name, []).append((sender, serial, unpack(rows)))
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._parcels
-
-    def take(self, name: str) -> pl.DataFrame:
-        """Unpack a table, once: the inbox lets go of it."""
-        parcels = sorted(self._parcels.pop(name), key=lambda parcel: parcel[0])
-        schema = pa.ipc.read_schema(parcels[0][1])
-        batches = [pa.ipc.read_record_batch(rows, schema) for *_, rows in parcels]
-        return pl.DataFrame(pa.concat_batches(batches))
+    def take(self, name: str, *, sender: bool = False) -> pl.DataFrame:
+        """Hand a table over, once. With `sender`, a column of that name says who sent each row."""
+        parcels = sorted(self._tables.pop(name), key=lambda parcel: parcel[:2])
+        senders, _, parts = zip(*parcels, strict=True)
+        table: pl.DataFrame = pl.concat(parts, rechunk=True)
+        if not sender:
+            return table
+        return table.with_columns(sender=np.array(senders, np.int32).repeat([*map(len, parts)]))
 
 
-type Step = Callable[[Inbox], Iterable[Send]]
+def shard_of(rows: Array | pl.Series, starts: Ints) -> Ids:
+    """The shard that holds each row, where shard s has those from starts[s] on."""
+    return (np.searchsorted(starts, np.asarray(rows), "right") - 1).astype(np.int32)
 
 
-def _cut(send: Send, sender: int) -> Iterator[tuple[int, pa.RecordBatch]]:
-    table, to = send.table, np.full(len(send.table), sender) if send.to is None else send.to
-    to = np.asarray(to, np.int64)
+def scatter(keys: pl.Series, shards: int) -> pl.Series:
+    """A shard for each row, such that equal keys meet."""
+    return keys.hash() % shards
+
+
+def _cut(send: Send, home: int) -> Iterator[tuple[int, pl.DataFrame]]:
+    table = send.table
+    to = np.full(len(table), home) if send.to is None else np.asarray(send.to, np.int32)
     if (to[1:] < to[:-1]).any():
-        # NumPy sorts 16-bit keys by counting.
+        # NumPy sorts short keys by counting.
         table = table[np.argsort(to.astype(np.min_scalar_type(to.max())), stable=True)]
-    whole = table.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).combine_chunks()
-    [rows] = whole.to_batches() or [pa.RecordBatch.from_pylist([], whole.schema)]
-    step = max(1, len(rows) * _PARCEL_BYTES // max(rows.nbytes, 1))
+    if home not in to:  # So a shard that is sent no rows still knows the columns.
+        yield home, table.clear()
+    step = 1 + int(len(table) * _PARCEL_BYTES / (table.estimated_size() + 1))
     bounds = offsets_of(np.bincount(to)).tolist()
-    if sender not in to:  # So a shard that is sent no rows still knows the columns.
-        yield sender, rows[:0]
     for shard in np.flatnonzero(np.diff(bounds)).tolist():
         for start in range(bounds[shard], bounds[shard + 1], step):
-            yield shard, rows[start : min(start + step, bounds[shard + 1])]
+            yield shard, table.slice(start, min(step, bounds[shard + 1] - start))
 
 
-def pack(sends: Iterable[Send], sender: int) -> Iterator[pa.RecordBatch]:
-    serial = sender << 32
-    for send in sends:
-        waiting: list[tuple[str, int, int, pa.Buffer, pa.Buffer]] = []
-        size, schema = 0, None
-        for shard, rows in _cut(send, sender):
-            schema = schema or rows.schema.serialize()
-            serial += 1
-            waiting.append((send.name, shard, serial, schema, packed := rows.serialize()))
-            if (size := size + packed.size) > _PARCEL_BYTES:
-                yield _as_batch(waiting)
-                waiting, size = [], 0
-        if waiting:
-            yield _as_batch(waiting)
-
-
-def _as_batch(parcels: list[tuple[str, int, int, pa.Buffer, pa.Buffer]]) -> pa.RecordBatch:
-    names, shards, serials, *bodies = zip(*parcels, strict=True)
-    columns = [names, shards, serials, *([*map(memoryview, body)] for body in bodies)]
-    return pa.record_batch(columns, schema=PARCEL)
+def pack_parcels(sends: Iterable[Send], sender: int, home: int) -> Iterator[pl.DataFrame]:
+    """Give batches of parcels. `home` is the shard that keeps what has no address."""
+    waiting: list[tuple[str, int, int, int, bytes]] = []
+    size = 0
+    parcels = ((send.name, *parcel) for send in sends for parcel in _cut(send, home))
+    for serial, (name, shard, table) in enumerate(parcels):
+        waiting.append((name, shard, sender, serial, rows := pack(table)))
+        if (size := size + len(rows)) > _BATCH_BYTES:
+            yield pl.DataFrame(waiting, PARCELS, orient="row")
+            waiting, size = [], 0
+    yield pl.DataFrame(waiting, PARCELS, orient="row")

@@ -1,0 +1,1 @@
+"""The public jobs, each in the file of its name."""

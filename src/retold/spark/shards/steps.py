@@ -1,0 +1,83 @@
+"""Run a step on every shard, while Spark carries the parcels and repeats what fails."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Protocol
+
+import polars as pl
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, SparkSession
+
+from retold.runtime.progress import stage
+from retold.spark.frames import Schema, to_polars, unpack
+from retold.spark.shards.parcels import PARCELS, Inbox, Send, pack_parcels
+from retold.spark.tasks import Frames, beside, map_batches, map_partitions, settle
+
+_ROWS_AT_ONCE = 1 << 22
+
+type Sends = Iterable[Send]
+type Step = Callable[[Inbox], Sends]
+
+
+class Shared[T](Protocol):
+    @property
+    def value(self) -> T: ...
+
+
+@dataclass(frozen=True)
+class Mail:
+    """All that the shards sent in some steps."""
+
+    parcels: DataFrame
+    at_home: bool = False
+
+    def __add__(self, other: Mail) -> Mail:
+        return Mail(self.parcels.union(other.parcels))
+
+    def only(self, *names: str) -> Mail:
+        return Mail(self.parcels.where(self.parcels["name"].isin(*names)))
+
+    def kept(self, *names: str) -> Mail:
+        """Tables that one step's shards sent to themselves, and which so need no shuffle."""
+        return Mail(self.only(*names).parcels, at_home=True)
+
+    def collect(self, *names: str) -> Inbox:
+        """Bring small tables to the driver."""
+        return Inbox(0, [to_polars(self.only(*names).parcels)])
+
+    def rows(self, name: str, schema: Schema) -> DataFrame:
+        """A table as Spark's own rows."""
+        cells = self.only(name).parcels.select("rows")
+        return map_batches(cells, _open, schema, _ROWS_AT_ONCE)
+
+
+def _open(parcels: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat(map(unpack, parcels["rows"]), how="vertical_relaxed")
+
+
+def _deliver(step: Step, parcels: Iterator[pl.DataFrame]) -> Frames:
+    context = TaskContext.get()
+    assert context is not None
+    shard = context.partitionId()
+    return pack_parcels(step(Inbox(shard, parcels)), shard, shard)
+
+
+@dataclass(frozen=True)
+class Shards:
+    """A step must send the same again if it is run again, and send each table even if empty."""
+
+    spark: SparkSession
+    count: int
+
+    def run(self, label: str, step: Step, *mail: Mail) -> Mail:
+        inboxes = [part.parcels for part in mail if part.at_home]
+        if moving := [part.parcels for part in mail if not part.at_home]:
+            parcels = reduce(DataFrame.union, moving)
+            inboxes.append(parcels.repartitionById(self.count, parcels["to"]))
+        with stage(label):
+            return Mail(settle(map_partitions(beside(*inboxes), partial(_deliver, step), PARCELS)))
+
+    def share[T](self, value: T) -> Shared[T]:
+        """Send a value of bounded size to each executor once."""
+        return self.spark.sparkContext.broadcast(value)

@@ -1,0 +1,1 @@
+"""The steps of `passages` and `trace`, over shards."""

@@ -1,0 +1,69 @@
+"""Shards without Spark, so that many cases can go through the steps quickly."""
+
+import random
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import polars as pl
+
+from retold.spark.shards.parcels import Inbox, Send, pack_parcels, shard_of
+
+
+@dataclass
+class ListMail:
+    parcels: pl.DataFrame
+
+    def __add__(self, other):
+        return ListMail(pl.concat([self.parcels, other.parcels]))
+
+    def only(self, *names):
+        return ListMail(self.parcels.filter(pl.col("name").is_in(names)))
+
+    def kept(self, *names):
+        assert self.only(*names).parcels.filter(pl.col("to") != pl.col("sender")).is_empty()
+        return self.only(*names)
+
+    def collect(self, *names):
+        return Inbox(0, [self.only(*names).parcels])
+
+
+@dataclass
+class ListShards:
+    count: int
+
+    def run(self, label, step, *mail):
+        parcels = sum(mail[1:], mail[0]).parcels.sample(fraction=1, shuffle=True, seed=0)
+        sent = []
+        for shard in range(self.count):
+            sent += pack_parcels(step(Inbox(shard, [parcels.filter(to=shard)])), shard, shard)
+        return ListMail(pl.concat(sent))
+
+    def share(self, value):
+        return SimpleNamespace(value=value)
+
+
+def dealt(name, table, starts):
+    table = table.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
+    send = Send(name, table, shard_of(table["row"], starts))
+    return ListMail(pl.concat(pack_parcels([send], 0, 0)))
+
+
+def retellings(seed, count=120):
+    """Texts of common and rare words, which copy and damage parts of each other."""
+    draw, texts = random.Random(seed), []
+
+    def fresh(size):
+        if draw.random() < 0.1:
+            return [chr(0x4E00 + draw.randrange(300)) for _ in range(2 * size)]
+        return [f"w{int(draw.paretovariate(0.3)) % 5000}x" for _ in range(size)]
+
+    for _ in range(count):
+        words = []
+        for _ in range(draw.choice([0, 1, 1, 3, 6])):
+            if texts and (other := draw.choice(texts[: draw.choice([5, count])])):
+                start, damage = draw.randrange(len(other)), draw.choice([0, 0.1, 0.3])
+                for word in other[start : start + draw.choice([5, 9, 30, 200])]:
+                    words += fresh(draw.randrange(4)) if draw.random() < damage else [word]
+            words += fresh(draw.choice([0, 3, 20, 80]))
+        texts.append(draw.choice(texts) if texts and draw.random() < 0.1 else words)
+    return pl.Series("text", [" ".join(words) for words in texts])
