@@ -9,9 +9,15 @@ from retold.graphs.sites import GROUPS, by_site, site_of
 from retold.runtime.arguments import checked
 from retold.runtime.arrays import Floats
 from retold.runtime.errors import InputError, require_choice
-from retold.runtime.progress import note
+from retold.runtime.progress import note, warn
 from retold.runtime.threads import use_threads
-from retold.tables.edges import EdgeColumns, both_ways, read_edges, read_node_weights
+from retold.tables.edges import (
+    EdgeColumns,
+    EmptyEdgeTable,
+    both_ways,
+    read_edges,
+    read_node_weights,
+)
 from retold.tables.read import Source
 from retold.tables.values import as_names, counted
 
@@ -57,7 +63,11 @@ def rank(
         require_choice("group", group, GROUPS)
     with use_threads(threads):
         wanted = None if personalize is None else read_node_weights(personalize)
-        table = read_edges(edges, EdgeColumns(source, target, weight, where, header))
+        try:
+            table = read_edges(edges, EdgeColumns(source, target, weight, where, header))
+        except EmptyEdgeTable:
+            warn("The edge list has no rows, so there is nothing to rank.")
+            return pl.DataFrame(schema={"node": pl.String, "score": pl.Float64})
         nodes, sources, targets = number_nodes(table["source"], table["target"])
         table = table.with_columns(source=sources, target=targets)
         if group is not None:

@@ -13,14 +13,15 @@ from retold.api.series import open_series
 from retold.drift.log import SCHEMA, SHOWN, log_row
 from retold.drift.measures import MEASURES
 from retold.drift.reading import Reader
-from retold.drift.series import Entry, read_in_turn
+from retold.drift.series import Entry, is_path, read_in_turn
 from retold.drift.state import load_state, locked, save_state
 from retold.drift.watcher import Rules, judge
 from retold.runtime.arguments import checked
-from retold.runtime.errors import require_choice, require_range
+from retold.runtime.errors import InputError, require_choice, require_range
 from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
 from retold.tables.edges import EdgeColumns
+from retold.tables.folders import is_study
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,6 +122,10 @@ def watch(
     rules = make_rules(threshold, settle, seed)
     reader = Reader(EdgeColumns(source, target, weight, where, header), quality, group, undirected)
     folder = None if state is None else Path(state)
+    for given in snapshots if isinstance(snapshots, list | tuple) else [snapshots]:
+        same = folder and is_path(given) and Path(given).resolve() == folder.resolve()
+        if same and not is_study(Path(given)):
+            raise InputError(f"The state would be among the snapshots in {given}. Name another.")
     with use_threads(threads):
         entries, every = open_series(snapshots, reader, every, time, date_order)
         options = {"every": every, "group": group, "undirected": undirected}

@@ -38,6 +38,10 @@ class NoEdges(InputError):
     """An empty edge list, which in a series of snapshots is a finding and not an error."""
 
 
+class EmptyEdgeTable(NoEdges):
+    """It has columns but no rows, as when an earlier step found nothing."""
+
+
 @dataclass(frozen=True)
 class EdgeColumns:
     """What the user said about an edge list. A weight or time of "" means none."""
@@ -168,7 +172,8 @@ def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame
     names = [*given, *(name for ends in _USUAL_ENDS for name in ends), *_USUAL_WEIGHTS]
     frame = flatten(read_table(data, Layout(names, edges=True, header=columns.header)))
     if frame.is_empty():
-        raise NoEdges("The edge list has no rows. Give at least one edge.")
+        refusal = EmptyEdgeTable if frame.width > 1 else NoEdges
+        raise refusal("The edge list has no rows. Give at least one edge.")
     ends = _find_ends(frame, columns)
     _note_undirected(frame)
     time = _find_time(frame, columns.time, ends)
