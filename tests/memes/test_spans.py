@@ -95,12 +95,28 @@ def test_nestings(spans):
         ("The mayor said that ", True),
         ("According to the mayor, ", True),
         ("RT @mayor: ", True),
+        ('<p class="a b">' * 20, False),
+        ("x" + "and so on " * 23 + "a -> then ", False),
         ("Ada:\n> > it rained and ", True),
     ],
 )
 def test_quoted(before, quoted):
     span = frame([(0, len(before), len(before) + 4)])
     assert is_quoted(pl.Series([before + "stay home"]), span).to_list() == [quoted]
+
+
+@pytest.mark.parametrize(
+    ("text", "after", "quoted"),
+    [
+        ("Stay at home tonight", ", the mayor said.", True),
+        ("Stay at home tonight", ". The mayor said no.", False),
+        ("Er sagte: „Bleibt heute, bitte, zu Hause", "“", True),
+        ("市长表示：“港口大桥将继续关闭，直到工程师完成检查", "”", True),
+        ('The so-called "bridge" will stay shut', ".", False),
+    ],
+)
+def test_a_cue_may_stand_within_a_span_or_after_it(text, after, quoted):
+    assert is_quoted(pl.Series([text + after]), frame([(0, 0, len(text))])).to_list() == [quoted]
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,14 @@ import numpy as np
 import polars as pl
 
 from retold.memes.corpus import DAY, EARLIEST
+from retold.memes.rewording.frames import WORDS
 from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Bools
 
 _SAMPLE_CHARACTERS, _SAMPLE_VARIANTS = 400, 12
 _SHORTEST_LIST = 8
 _FEWEST_FORMS = 5
-_SLOW = 14 * DAY
+_SLOW, _AGES = 14 * DAY, 3 * 365 * DAY
 _MOST = 0.7
 # A figure, a word, or the end of a sentence with the capital that follows it.
 _TOKEN = r"\d+(?:[.,/]\d+)*|[.!?\n]\W*\p{Lu}\w*|\w+"
@@ -93,10 +94,14 @@ def set_aside(
     texts: pl.Series,
 ) -> pl.Series:
     """Give the reason to leave each meme out, or null. A `minor` one is little of its documents."""
-    aside = pl.repeat(None, len(memes), dtype=pl.String, eager=True)
-    templates = _find_templates(memes, _is_slow(memes, holders, corpus), variants, texts)
-    suspects = memes.select("text", "minor").with_row_index()
-    suspects = suspects.filter(memes["minor"] | (memes["words"] >= 2 * _SHORTEST_LIST))
-    return aside.scatter(templates.sort(), "template").scatter(
-        suspects.filter(_is_name())["index"], "name"
+    slow = _is_slow(memes, holders, corpus)
+    first, last = (corpus["opens"].gather(memes[end]) for end in ("first_row", "last_row"))
+    idioms = memes["minor"] & (memes["words"] <= WORDS) & pl.Series(slow) & (last - first > _AGES)
+    parts = (memes["words"] >= 2 * _SHORTEST_LIST) & (memes["words"] < _MOST * memes["extent"])
+    suspects = memes.select("text", "minor").with_row_index().filter(memes["minor"] | parts)
+    return (
+        pl.repeat(None, len(memes), dtype=pl.String, eager=True)
+        .scatter(idioms.arg_true(), "idiom")
+        .scatter(_find_templates(memes, slow, variants, texts).sort(), "template")
+        .scatter(suspects.filter(_is_name())["index"], "name")
     )

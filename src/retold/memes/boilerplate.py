@@ -26,6 +26,10 @@ _WEEKS = 21 * DAY  # News can take this long to reach everyone.
 _COMMON, _MANY = 12, 30
 _VERBATIM = 0.92
 _EDGE_CHARACTERS = 80
+_NOTICE = (
+    r"(?i)©|copyright\W+(?:c\W+)?\d{4}|rights\s+reserved|unsubscribe|intended\s+recipient"
+    r"|\Asent from my|rechte\s+vorbehalten|droits\s+réservés|derechos\s+reservados|права\s+защищены"
+)
 
 
 def _most_shared(links: pl.DataFrame, size: int) -> pl.Series:
@@ -156,6 +160,14 @@ def _reason(documents: int) -> pl.Expr:
     return reason.when(stock).then(pl.lit("stock phrase")).cast(REASONS)
 
 
+def _notices(mentions: pl.DataFrame, signs: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """At the edge of unrelated documents, a legal notice needs no other evidence."""
+    edges = mentions.filter(pl.col("meme").is_in(signs.filter("edge")["meme"].implode()))
+    sample = edges.filter(pl.int_range(pl.len()).over("meme") < 3, pl.col("words") <= 100)
+    notices = sample.filter(cut_spans(texts, sample).str.contains(_NOTICE))
+    return notices.select(pl.col("meme").unique(), reason=pl.lit("footer", REASONS))
+
+
 def _riders(mentions: pl.DataFrame, marked: pl.DataFrame) -> pl.DataFrame:
     """Text that a few times stands before a common footer is not a longer footer."""
     held = mentions.join(marked, on="meme")
@@ -220,6 +232,6 @@ def mark_boilerplate(
     marked = marked.join(_riders(mentions, marked), on="meme", how="anti")
     sayings = _sayings(mentions, marked, texts, statistics)
     marked = marked.join(sayings, on="meme", how="anti").select("meme", "reason")
-    if ignore:
-        marked = pl.concat([_ignored(mentions, texts, ignore), marked]).unique("meme", keep="first")
-    return marked.sort("meme")
+    ignored = [_ignored(mentions, texts, ignore)] if ignore else []
+    marked = pl.concat([*ignored, marked, _notices(mentions, signs, texts)])
+    return marked.unique("meme", keep="first").sort("meme")

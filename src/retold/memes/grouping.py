@@ -8,8 +8,9 @@ import polars as pl
 
 from retold.graphs.components import components
 from retold.memes.boilerplate import REASONS, mark_boilerplate
-from retold.memes.clusters import cluster_places, renumber
-from retold.memes.corpus import DAY, EARLIEST, LATEST, facts
+from retold.memes.clusters import cluster_places
+from retold.memes.corpus import facts
+from retold.memes.forerunners import EXCERPT_WORDS, part_from_forerunners
 from retold.memes.passengers import find_passengers
 from retold.memes.places import find_nestings, find_places
 from retold.memes.rewording.rarity import Statistics
@@ -18,9 +19,6 @@ from retold.runtime.arrays import Ids
 from retold.runtime.ordering import stable_order
 
 _FRAGMENT, _MOST = 0.35, 0.6
-_FAITHFUL = 0.9
-_LONG_BEFORE = 14 * DAY
-_EXCERPT_WORDS = 20
 
 
 class Grouping(NamedTuple):
@@ -76,7 +74,7 @@ def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
     usually = 2 * pl.col("meetings") >= pl.col("size")
     # An older excerpt is no excerpt: the host has taken it up, and must not take over its origin.
     younger = pl.col("closes") > pl.col("host_opens")
-    long = (pl.col("words") >= _EXCERPT_WORDS) & (share <= 1)
+    long = (pl.col("words") >= EXCERPT_WORDS) & (share <= 1)
     within = (share <= 1) & (pl.col("meetings") >= pl.col("size"))
     near = usually & share.is_between(_FRAGMENT, 1 / _MOST)
     fitting = pairs.filter(within | near | (long & younger))
@@ -88,25 +86,6 @@ def _absorb(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
         .unique("guest", keep="first")
     )
     return components(joined["guest"].to_numpy(), joined["host"].to_numpy(), len(clusters))
-
-
-def _part_from_forerunners(places: pl.DataFrame, corpus: pl.DataFrame) -> Ids:
-    """A loose echo of a few words, long before a meme took off, is not its first sighting."""
-    memes, words = places["meme"].to_numpy(), places["words"].to_numpy()
-    opens, closes = (corpus[name].to_numpy()[places["row"]] for name in ("opens", "closes"))
-    sizes = np.bincount(memes)
-    usual = np.bincount(memes, words)[memes] / sizes[memes]
-    faithful = (places["score"].to_numpy() >= _FAITHFUL) & (words >= _FAITHFUL * usual)
-    by_time = (
-        pl.DataFrame({"meme": memes, "closes": closes}).sort("meme", "closes")["closes"].to_numpy()
-    )
-    low, high = (by_time[sizes.cumsum() - sizes + sizes * part // 4][memes] for part in (1, 3))
-    firm = (faithful | (closes >= low) | (words >= _EXCERPT_WORDS)) & (opens > EARLIEST)
-    begins = np.full(sizes.size, LATEST)
-    np.minimum.at(begins, memes[firm], opens[firm])
-    # A meme that spreads slowly has long gaps between any two mentions.
-    early = (begins[memes] - closes > np.maximum(_LONG_BEFORE, high - low)) & (high < LATEST)
-    return renumber(2 * memes + early)
 
 
 def _merge_places(places: pl.DataFrame, corpus: pl.DataFrame) -> tuple[pl.DataFrame, Ids]:
@@ -170,7 +149,9 @@ def group_plain(links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series) -> 
     found = find_places(links)
     places = found.table.with_columns(cluster=cluster_places(found, links))
     places = places.with_columns(meme=_absorb(places, corpus)[places["cluster"].to_numpy()])
-    places = places.with_columns(meme=_part_from_forerunners(places, corpus))
+    places = places.with_columns(
+        meme=part_from_forerunners(found._replace(table=places), links, corpus)
+    )
     anchors = _anchors(places, links, corpus)
     memes = pl.DataFrame([pl.Series("reason", dtype=REASONS).clear(len(anchors)), anchors])
     places = pl.concat([places, find_passengers(places, links, texts)])

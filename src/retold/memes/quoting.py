@@ -7,7 +7,7 @@ from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Bytes, Ints, offsets_of
 
 ONE_MARK = 8
-_LOOK_BACK = 240
+_LOOK_BACK, _LOOK_ON = 240, 60
 # Initials or a bar may be part of a ">".
 _REPLY_MARK = r"(?:\w{1,4}|[|<=-])?>|[|:#%}\]]"
 _MARGIN = rf"\A(?:[ \t]*(?:{_REPLY_MARK}))+"
@@ -21,11 +21,17 @@ _VERB = (
     r"(?: that)?[\s,:]*"
 )
 _CUE = rf"{_VERB}\z|\bRT (?:@\w+:?|\w+:)\W*\z"
+_CUE_INSIDE = rf"""(?:{_VERB}|[:：]\s*)["“„«「]\s?\w[^"“”»」]{{12}}"""
+_CUE_AFTER = r"""\A["”’»]?,["”’»]? (?:[\w.]+ ){0,4}(?:said|says|wrote|told|added)\b"""
+_TAG = r"</?[A-Za-z][^<>@]*>"
 
 
-def _before(texts: pl.Series, rows: pl.Series, points: pl.Series) -> pl.Series:
-    window = pl.DataFrame({"row": rows, "end": points})
-    return cut_spans(texts, window.with_columns(start=(pl.col("end") - _LOOK_BACK).clip(0)))
+def _before(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
+    """The text that leads up to each span, less any tags."""
+    start = pl.col("start") - _LOOK_BACK
+    before = cut_spans(texts, spans.select("row", start=start.clip(0), end="start"))
+    cut_off = spans.select(pl.when(start > 0).then(pl.lit("…")).otherwise(pl.lit(""))).to_series()
+    return cut_off + before.str.replace_all(_TAG, "")
 
 
 def reply_depths(texts: pl.Series, spans: pl.DataFrame) -> Bytes:
@@ -56,12 +62,19 @@ def is_cited(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
     """Whether quotation marks stand right around each span, or it has a 'said, "' of its own."""
     wider = spans.select("row", (pl.col("start") - 2).clip(0), pl.col("end") + 2)
     return cut_spans(texts, wider).str.contains(
-        rf"""(?s)\A.?["“„«「‘'].*["”“»」’'].?\z|{_VERB}["“„«「]\w+(?:\s+\w+){{4}}"""
+        rf"""(?s)\A.?["“„«「‘'].*["”“»」’'].?\z|{_CUE_INSIDE}"""
     )
 
 
 def is_quoted(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
-    """Whether each span stands in quotation marks, after a cue such as "said", or in a reply."""
-    before = _before(texts, spans["row"], spans["start"])
-    opened = before.str.contains(_OPEN_QUOTE) | before.str.tail(80).str.contains(_CUE)
-    return (opened | before.str.contains(r"(?m)^[ \t|]*\w{0,3}>[^\n]*\z")).alias("quoted")
+    """Whether each span stands in quotation marks, by a cue such as "said", or in a reply."""
+    before = _before(texts, spans)
+    around = cut_spans(texts, spans.select("row", "start", pl.col("end") + _LOOK_ON))
+    lengths = spans["end"] - spans["start"]
+    cued = (
+        before.str.tail(80).str.contains(_CUE)
+        | around.str.head(lengths.clip(None, 120)).str.contains(_CUE_INSIDE)
+        | around.str.slice(lengths).str.contains(_CUE_AFTER)
+    )
+    opened = before.str.contains(_OPEN_QUOTE) | before.str.contains(r"(?m)^[ \t|]*\w{0,3}>[^\n]*\z")
+    return (cued | opened).alias("quoted")

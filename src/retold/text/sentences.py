@@ -24,6 +24,7 @@ _NARROWEST_WRAP, _WIDEST_WRAP = 36, 100
 _SHORTEST_THAI_SENTENCE = 10 * WORD
 
 _OTHER, _LOWER, UPPER, DIGIT, _SPACE, _NEWLINE, _DOT, _CRY, _STOP, _COMMA, _QUOTE = range(11)
+ACRONYM = 11
 
 _ABBREVIATIONS = """Adm Apr Assn Aug Ave Blvd Brig Bros Calif Capt Co Col Colo Conn Corp Cpl Dec
     Dept Dr Feb Fig Fla Fr Ft Ga Gen Gov Hon Hr Inc Jan Jr Ky Lt Ltd Maj Md Messrs Mich Minn Mlle
@@ -35,7 +36,8 @@ _PACKED = np.array([int.from_bytes(word.encode()) for word in _ABBREVIATIONS.spl
 class Sentences(NamedTuple):
     """Sentence s is the words offsets[s] : offsets[s + 1], in the text texts[s].
 
-    `initials` has the kind of each word's first character, such as UPPER or DIGIT.
+    `initials` has the kind of each word's first character, such as UPPER or DIGIT, or is
+    ACRONYM if the first two are capitals.
     """
 
     offsets: Ints
@@ -156,7 +158,9 @@ def _mark_starts(
         for word in range(first, last):
             after = begin + np.int64(starts[np.uint64(word)])
             share = weight(hashes[np.uint64(word)])
-            initials[np.uint64(word)] = _kind(tables[0], codes[np.uint64(after)])
+            initial = _kind(tables[0], codes[np.uint64(after)])
+            twice = initial == UPPER and _kind(tables[0], codes[np.uint64(after + 1)]) == UPPER
+            initials[np.uint64(word)] = ACRONYM if twice else initial
             if word == first:
                 ends = True
             elif after == stop + 1 and codes[np.uint64(stop)] == 32:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from retold.memes.rewording.everyday import everyday_stems
 from retold.memes.rewording.rarity import UNITS_PER_NAT, count_terms, load_counts, surprises, weigh
 from retold.memes.rewording.terms import terms_between
 from retold.runtime.arrays import Rows, offsets_of
@@ -35,6 +36,7 @@ def test_weights_match_naive_twin():
     ]
     counts = Counter(stem for row in rows for stem in row)
     pairs = Counter(pair for row in rows for pair in pairwise([0, *row]))
+    counts.update(dict.fromkeys((everyday_stems() % 2**18).tolist(), 400))
     counts[0] = len(rows)
     offsets, values = weigh(pack(rows), np.ones(len(rows), bool), counts_of(pack(rows)), even=False)
     for row, (start, stop) in zip(rows, pairwise(offsets), strict=True):
@@ -46,7 +48,7 @@ def test_weights_match_naive_twin():
             expected[stem] = min(nats, 9)
         found = {term >> 8: (term & 255) / UNITS_PER_NAT for term in values[start:stop].tolist()}
         assert found == pytest.approx(expected, abs=0.07)
-        assert list(found) == sorted(found, key=lambda s: (counts[s] == 1, counts[s], s))
+        assert list(found) == sorted(found, key=lambda s: (counts[s] == 1, max(counts[s], 4), s))
 
 
 def test_only_wanted_rows_are_counted():

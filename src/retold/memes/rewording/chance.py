@@ -1,4 +1,4 @@
-"""Short phrases that two writers in a large corpus would both hit upon, and those they would not."""
+"""Short phrases that two writers in a large corpus would both hit upon."""
 
 from math import log
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from retold.memes.rewording.everyday import everyday_stems
 from retold.memes.rewording.terms import LONG_WORD, UNSPACED_TERM
 from retold.runtime.arrays import Array, Bools, Rows
 from retold.runtime.integers import signed
@@ -28,6 +29,9 @@ MOST_TERMS = 128
 # So every count starts as if so many sentences had been read, at these rates for each shape.
 _PRIOR_SENTENCES = 4000.0
 _PRIOR_RATES = np.array([0, 0.2, 0.15, 0.05, 0.01, 0.002, 0.001, 0.0005, 0.001, 0.001, 0.001])
+_PRIOR_EVERYDAY_USES = 400
+# Counts up to this rank alike, or a near copy's words would crowd out those that a third text has.
+_FEW_USES = 4
 
 
 class Counts(NamedTuple):
@@ -107,6 +111,7 @@ def load_counts(frames: Statistics) -> Counts:
     counts = _empty_counts(**frames["totals"].row(0, named=True))
     for table, frame in ((counts.terms, frames["terms"]), (counts.pairs, frames["pairs"])):
         table[frame["slot"].to_numpy()] = frame["count"].to_numpy()
+    counts.terms[everyday_stems() % counts.terms.size] += _PRIOR_EVERYDAY_USES
     return counts
 
 
@@ -168,7 +173,7 @@ def _weigh(
             nats *= _part_of_term(shape)
             count_before = count
             # A term that stands once in the corpus can lead to no other sentence, so it goes last.
-            order = 0x7FFFFFFF if count == 1 else min(count, 0x7FFFFFFE)
+            order = 0x7FFFFFFF if count == 1 else min(max(count, _FEW_USES), 0x7FFFFFFE)
             keys[np.uint64(step)] = order << 32 | term - shape | int(nats * UNITS_PER_NAT + 0.5)
 
         # Counting the smaller keys sorts a short row without a branch. Repeats leave gaps of zero.

@@ -47,6 +47,7 @@ def _locate(phrases: pl.DataFrame, sentences: pl.DataFrame, texts: pl.Series) ->
         end=spans["start"] + end,
         whole=whole,
         text=whole.str.slice(start, end - start),
+        before=whole.str.head(start),
         after=whole.str.slice(end),
     )
 
@@ -121,11 +122,12 @@ def _is_saying(sentences: int) -> pl.Expr:
 
 
 def locate_uses(frames: pl.DataFrame, sentences: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
-    """Keep each document's first use of each frame, unless it is a name or a title."""
+    """Keep each document's first use of each frame, unless it is a name or follows a figure."""
     uses = _locate(frames, sentences, texts)
     # Names and titles have capitals, but so has the first word of any sentence.
     letters = pl.col("text").str.slice((pl.col("word") == 0).cast(pl.Int32))
-    uses = uses.filter(letters.str.contains(_LOWER_CASE))
+    is_unit = pl.col("before").str.contains(r"\d\s*\z")  # "5 percent in early trading"
+    uses = uses.filter(letters.str.contains(_LOWER_CASE), ~is_unit).drop("before")
     return uses.filter(pl.struct("frame", "document").is_first_distinct())
 
 

@@ -16,7 +16,7 @@ from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks
 from retold.text.scanner import WORD, weight
-from retold.text.sentences import DIGIT, UPPER, Sentences, sentence_spans, split_sentences
+from retold.text.sentences import ACRONYM, DIGIT, UPPER, Sentences, sentence_spans, split_sentences
 from retold.text.words import Words, row_blocks, split_words
 
 STEM_LETTERS = 5
@@ -24,7 +24,6 @@ STEM_LETTERS = 5
 LONG_WORD = 7
 # In a script without spaces, a term is the characters from here on that weigh so many quarters.
 UNSPACED_TERM = 5
-_SHORTEST_OPENING_NAME = 4
 _BLOCK_BYTES = 1 << 19
 
 
@@ -32,7 +31,7 @@ class Block(NamedTuple):
     """Sentences, and a row of terms for each.
 
     The columns are document, start, end, words, siblings, digest, and `names` and `figures`, which
-    have a bit set for each word that starts with a capital or a digit.
+    have a bit set for each word that starts with a capital or a digit, but for an opening "The".
     """
 
     sentences: pl.DataFrame
@@ -76,11 +75,11 @@ def _mark_particulars(sentences: Sentences, words: Words, names: Hashes, figures
         first = offsets[sentence]
         for word in range(first, offsets[sentence + 1]):
             initial = initials[np.uint64(word)]
-            if initial in (UPPER, DIGIT):
+            if initial in (UPPER, ACRONYM, DIGIT):
                 bit = np.uint64(1) << np.uint64(words.hashes[word] >> 26)
                 if initial == DIGIT:
                     figures[sentence] |= bit
-                elif words.lengths[word] >= (_SHORTEST_OPENING_NAME if word == first else 2):
+                elif initial == ACRONYM or words.lengths[word] >= (4 if word == first else 2):
                     names[sentence] |= bit
 
 
