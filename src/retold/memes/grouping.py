@@ -15,7 +15,7 @@ from retold.memes.passengers import find_passengers
 from retold.memes.places import find_nestings, find_places
 from retold.memes.rewording.rarity import Statistics
 from retold.memes.trimming import without_boilerplate
-from retold.runtime.arrays import Ids
+from retold.runtime.arrays import Bools, Ids
 from retold.runtime.ordering import stable_order
 
 _FRAGMENT, _MOST = 0.35, 0.6
@@ -168,4 +168,20 @@ def join_groupings(one: Grouping, other: Grouping) -> Grouping:
             pl.concat(pair, rechunk=True)
             for pair in zip(one, (other.memes, mentions, links), strict=True)
         )
+    )
+
+
+def choose_memes(grouping: Grouping, chosen: Bools) -> Grouping:
+    """Keep the marked memes, their mentions, and the links between those."""
+    memes, mentions, links = grouping
+    owners = mentions["meme"].to_numpy()
+    held = chosen[owners]
+    a, b = links["a_mention"].to_numpy(), links["b_mention"].to_numpy()
+    numbers, positions = (np.cumsum(marks, dtype=np.int32) - 1 for marks in (chosen, held))
+    return Grouping(
+        memes.filter(chosen),
+        mentions.with_columns(meme=numbers[owners]).filter(held),
+        links.with_columns(a_mention=positions[a], b_mention=positions[b]).filter(
+            held[a] & held[b]
+        ),
     )

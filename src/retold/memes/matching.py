@@ -105,11 +105,15 @@ def describe_spans(spans: Ids, words: Words) -> pl.DataFrame:
 
 
 def count_pairs(index: Index, seeds: Ints) -> pl.DataFrame:
-    """List the pairs of rows, `a` and `b`, that sorted seeds join, and how many `seeds` do."""
+    """List the pairs of rows, `a` and `b`, that sorted seeds join, and how many `seeds` do.
+
+    A pair's seeds are distinct numbers in its own range, so a `tally` there can stand for both.
+    """
     pairs = np.empty((4, seeds.size), np.int64)  # Only the used part is touched.
-    a, b, _, stops = pairs[:, : _list_pairs(seeds, index.layout, pairs)]
+    a, b, bases, stops = pairs[:, : _list_pairs(seeds, index.layout, pairs)]
+    counts = np.diff(stops, prepend=0)
     return pl.DataFrame(
-        {"a": index.rows[a], "b": index.rows[b], "seeds": np.diff(stops, prepend=0)}
+        {"a": index.rows[a], "b": index.rows[b], "seeds": counts, "tally": bases + counts - 1}
     )
 
 

@@ -103,5 +103,5 @@ def select_postings(parts: Sequence[Hashes], wanted: Hashes) -> Hashes:
     entries = np.concatenate(
         [wanted[:0], *run_tasks(select, [part for part in parts if part.size])]
     )
-    sort_in_place(entries)
+    entries.sort(stable=True)  # This merges the sorted runs.
     return entries

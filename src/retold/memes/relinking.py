@@ -6,6 +6,7 @@ own. A back-dated one also takes seeds from old pairs, by standing between or be
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -100,8 +101,9 @@ def _changed_pairs(index: Index, first_row: int) -> pl.DataFrame:
     old = replace(
         index, entries=index.entries[index.entries & PLACE_MASK < index.offsets[first_row]]
     )
-    both = pl.concat(together(lambda: pairs(old), lambda: pairs(index)))
-    return both.unique(keep="none").unique(["a", "b"])
+    before, now = together(partial(pairs, old), partial(pairs, index))
+    same = np.isin(before["tally"], now["tally"], assume_unique=True, kind="sort")
+    return pl.concat([before.filter(~same), now.filter(pl.max_horizontal("a", "b") >= first_row)])
 
 
 def relink(

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from retold.memes.description import Described, describe, meme_order, stack_described
-from retold.memes.families import family_keys
+from retold.memes.families import family_keys, sum_digests
 from retold.memes.flow import best_flow_of, flow_keys
-from retold.memes.grouping import Grouping, group_plain, join_groupings
-from retold.runtime.arrays import Hashes
+from retold.memes.grouping import Grouping, choose_memes, group_plain, join_groupings
+from retold.runtime.arrays import Bools, Hashes
 from retold.runtime.ordering import stable_order
 from retold.study.folder import Snapshot
 
@@ -49,12 +49,24 @@ class Plain(NamedTuple):
     digests: Hashes
 
 
-def _with_families(grouping: Grouping, keys: Hashes) -> Grouping:
-    """Boilerplate has no links, and so the family zero, which is never reused."""
-    families = np.zeros(len(grouping.memes), np.uint64)
-    for end in ("a_mention", "b_mention"):
-        families[grouping.mentions["meme"].gather(grouping.links[end]).to_numpy()] = keys
-    return grouping._replace(memes=grouping.memes.with_columns(family=families))
+def _with_keys(grouping: Grouping, family_of_link: Hashes) -> Grouping:
+    """Give each meme its `family`, and a `key`: a digest of all that its description rests on.
+
+    Boilerplate has no links, and so the family zero, which no link has.
+    """
+    memes, mentions, links = grouping
+    owners, digests = mentions["meme"].to_numpy(), mentions.drop("meme").hash_rows().to_numpy()
+    a, b = links["a_mention"].to_numpy(), links["b_mention"].to_numpy()
+    families = np.zeros(len(memes), np.uint64)
+    families[owners[a]] = families[owners[b]] = family_of_link
+    ends = links.with_columns(a_mention=digests[a], b_mention=digests[b]).hash_rows().to_numpy()
+    keys = memes.hash_rows().to_numpy() + sum_digests(digests, owners, len(memes))
+    keys += sum_digests(ends * (owners[a] == owners[b]), owners[a], len(memes))
+    return grouping._replace(memes=memes.with_columns(family=families, key=keys))
+
+
+def _among(values: pl.Series, others: pl.Series) -> Bools:
+    return values.is_in(others.implode()).to_numpy()
 
 
 def regroup(
@@ -65,22 +77,27 @@ def regroup(
     old: Described | None,
 ) -> Described:
     """Describe all memes, in the order of their first documents, and boilerplate last."""
-    links, keys = plain.links, family_keys(*plain)
-    known = None
-    if old is not None:
-        kept = old.memes["family"].is_in(pl.Series(keys).implode()).to_numpy()
-        changed = ~pl.Series(keys).is_in(old.memes["family"].implode()).to_numpy()
-        links, keys, known = (
-            links.filter(changed),
-            keys[changed],
-            old.rows("mentions", np.flatnonzero(~kept)),
-        )
-    grouping = join_groupings(group_plain(links, corpus, documents["text"]), boilerplate)
-    described = describe(_with_families(grouping, keys), documents, corpus, known)
-    live = np.arange(len(described.memes))
-    if old is not None:
-        live = np.concatenate([live, live.size + np.flatnonzero(kept)])
-        described = stack_described([described, old])
+    families = pl.Series(family_keys(*plain))
+
+    def group(chosen: Bools) -> Grouping:
+        found = group_plain(plain.links.filter(chosen), corpus, documents["text"])
+        return _with_keys(join_groupings(found, boilerplate), families.to_numpy()[chosen])
+
+    if old is None:
+        described = describe(group(np.ones(len(families), np.bool_)), documents, corpus)
+        return described.take(meme_order(described.memes, corpus))
+
+    # One family can hold a third of all links, but most of its memes come out as they were.
+    grouping = group(~_among(families, old.memes["family"]))
+    keys = grouping.memes["key"]
+    moved = pl.col("key").replace_strict(keys, grouping.memes["family"], default=pl.col("family"))
+    kept = _among(old.memes["family"], families) | _among(old.memes["key"], keys)
+    known = old.rows("mentions", np.flatnonzero(~kept))
+    new = describe(
+        choose_memes(grouping, ~_among(keys, old.memes["key"])), documents, corpus, known
+    )
+    described = stack_described([old._replace(memes=old.memes.with_columns(family=moved)), new])
+    live = np.flatnonzero(np.concatenate([kept, np.ones(len(new.memes), np.bool_)]))
     return described.take(live[meme_order(described.memes[live], corpus)])
 
 
