@@ -215,7 +215,7 @@ def test_what_is_left_out_is_counted(caplog):
         ({"across": "source"}, "no column 'source'"),
         ({"pairs": [{"a": 0, "b": 7}]}, "b names no document, as in '7'"),
         ({"pairs": [{"x": 0, "b": 1}]}, "columns a and b. It has: x, b"),
-        ({"pairs": FIRST_TWO.clear()}, "no rows"),
+        ({"pairs": []}, "no rows"),
     ],
 )
 def test_bad_options_are_named(options, message):

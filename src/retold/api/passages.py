@@ -33,6 +33,7 @@ from retold.tables.pairs import (
 )
 from retold.tables.read import Source, read_table
 from retold.tables.values import as_names, counted
+from retold.text.footprint import PASSAGES
 from retold.text.words import split_words
 
 
@@ -81,6 +82,8 @@ def passages(
         texts = pl.concat([table.texts for table in tables])
         first_row = len(texts) - len(documents)
         across, series = _series(tables, across, source)
+        if pairs is None:
+            PASSAGES.require(texts)
         listing = Listing(
             texts,
             split_words(texts),
@@ -145,7 +148,10 @@ def _series(
 def _read_pairs(pairs: Source, documents: Documents, others: Documents, where: str | None) -> Ids:
     """Give each distinct pair's two rows, counting a reference collection's rows first."""
     table = read_table(pairs, PAIRS_LAYOUT)
-    require_pairs(len(table))
+    if table.is_empty() and table.width:  # An earlier step found nothing.
+        warn("--pairs has no rows.")
+    else:
+        require_pairs(len(table))
     names = pair_names(table)
     rows = {}
     for side, known in (("a", documents), ("b", others)):

@@ -147,7 +147,10 @@ def _write(table: str, frame: pl.DataFrame, file: Path, compression: Compression
     try:
         frame.write_parquet(file, compression=compression, statistics=False, row_group_size=rows)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"Could not write the table {table}: {error}") from None
+        raise InputError(
+            f"Could not write the table {table} ({error}). If the disk is full, make room and "
+            "run again."
+        ) from None
     _flush(file)
     checksum = 0
     with file.open("rb") as written:
