@@ -43,6 +43,10 @@ class Command:
         self._process = CONTEXT.Process(target=_child, args=given)
         self._process.start()
 
+    def is_running(self):
+        self._process.join(0.02)
+        return self._process.is_alive()
+
     def wait(self):
         self._process.join(_PATIENCE)
         self._process.kill()

@@ -148,7 +148,7 @@ def _series(
 def _read_pairs(pairs: Source, documents: Documents, others: Documents, where: str | None) -> Ids:
     """Give each distinct pair's two rows, counting a reference collection's rows first."""
     table = read_table(pairs, PAIRS_LAYOUT)
-    if table.is_empty() and table.width:  # An earlier step found nothing.
+    if table.is_empty() and table.width > 1:  # An earlier step found nothing.
         warn("--pairs has no rows.")
     else:
         require_pairs(len(table))

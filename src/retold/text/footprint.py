@@ -40,8 +40,8 @@ class Footprint(NamedTuple):
             require_memory(self.least(texts), self.job, _WAY_OUT)
 
 
-TRACE = Footprint("This trace", per_row=100, per_word=18)
+TRACE = Footprint("This trace", per_row=100, per_word=16)
 TRACE_OF_SENTENCES = TRACE._replace(per_word=4)
-PASSAGES = Footprint("Finding these passages", per_row=40, per_word=18)
+PASSAGES = Footprint("Finding these passages", per_row=40, per_word=16)
 # Of the distinct texts.
 DEDUPE = Footprint("Comparing these texts", per_row=100, per_word=8)
