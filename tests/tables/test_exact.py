@@ -96,3 +96,24 @@ def test_legacy_code_pages(tmp_path, caplog, text, encodings):
         (tmp_path / "a.csv").write_bytes(f"id,text\n1,{text}\n".encode(encoding))
         assert read_table(tmp_path / "a.csv")["text"].item() == text
     assert caplog.text.count("was read as") == len(encodings.split())
+
+
+def test_a_row_of_totals_is_left_out_but_a_text_that_says_total_is_not(tmp_path):
+    (path := tmp_path / "a.csv").write_text("text,likes\na,1\nb,2.5\nTotal,3.5\n")
+    assert read_documents(path).texts.to_list() == ["a", "b"]
+    path.write_text("text,likes\na,1\nb,2.5\nTotal,4\n")
+    assert read_documents(path).texts.to_list() == ["a", "b", "Total"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("1,2,n/a\n2,3,1\n3,1,2\n", "'n/a'"),
+        ("a,b,n/a\nb,c,1\nc,a,2\n", "'n/a'"),
+        ("target,weight\na,1\nb,2\n", "two columns of nodes"),
+    ],
+)
+def test_a_bad_weight_makes_no_header_and_a_weight_is_no_node(tmp_path, content, cause):
+    (tmp_path / "a.csv").write_text(content)
+    with pytest.raises(retold.InputError, match=cause):
+        read_edges(tmp_path / "a.csv")

@@ -97,6 +97,7 @@ def test_blocks_may_end_anywhere(size):
         ("a.mbox", lambda content: content.replace(POSTMARK, b"From \r\n")),
         ("a.mbox", lambda content: content.replace(b"a@b.org", b"-")),
         ("a.mbox", lambda content: content.replace(b":05 2024", b":05 +0000 2024")),
+        ("a.mbox", lambda content: content.replace(b"\n", b"\r")),
         ("Inbox", bytes),
         ("a.eml", bytes),
         ("2024-March.txt.gz", gzip.compress),

@@ -193,3 +193,14 @@ def test_real_feeds_and_archives(shared_data):
     pages = read_table(shared_data / "formats/warc")
     assert pages["source"].to_list() == ["example.com", "an.wikipedia.org", "an.wikipedia.org"]
     assert not pages.select(pl.col("text").str.contains("Menú principal").any()).item()
+
+
+def test_a_feed_with_impossible_characters(read):
+    feed = RSS.replace("Only a title", "a&#55357;&#x1F600;&#99999999999;")
+    assert read("a.rss", feed)["title"][1] == "a\ufffd😀\ufffd"
+
+
+def test_a_feed_whose_entities_multiply_is_refused(read):
+    entity = f'\n<!DOCTYPE rss [\n<!ENTITY x "{"x" * 100_000}">\n]>\n<rss '
+    with pytest.raises(retold.InputError, match="entities"):
+        read("a.rss", RSS.replace("<rss ", entity).replace("Only a title", "&x;" * 20_000))

@@ -36,6 +36,8 @@ def list_inputs(data: Inputs) -> list[Source]:
     paths = [Path(item) for item in items if isinstance(item, os.PathLike)]
     if len(paths) == len(items) > 1 and all(map(holds_documents, paths)):
         return [Files(paths)]
+    if sum(path.suffix == ".txt" for path in paths) > 1:
+        note("Each line of a .txt is a document. For one to a file, give the folder, or '*.txt'.")
     return items
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -31,6 +32,7 @@ _USUAL_ENDS = [
     ("node1", "node2"),
 ]
 _USUAL_WEIGHTS = ["weight", "weights"]
+NODE_LAYOUT = Layout(["node", *_USUAL_WEIGHTS, "score"])
 _USUAL_TIMES = ["time", "timestamp", "datetime", "date", "day", "ts"]
 
 
@@ -70,9 +72,14 @@ def _find_ends(frame: pl.DataFrame, columns: EdgeColumns) -> tuple[str, str]:
         b = target or find_column(frame, [usual_target])
         if a and b and a != b:
             return a, b
-    others = [name for name in frame.columns if name not in (source, target)]
+    weight = find_column(frame, _USUAL_WEIGHTS)
+    others = [name for name in frame.columns if name not in (source, target, weight)]
     unnamed = frame.columns[:2] == ["column_1", "column_2"]
-    if frame.width < 2 or (frame.width > 3 and not unnamed):
+    if (
+        len(others) < (source, target).count(None)
+        or frame.width < 2
+        or (frame.width > 3 and not unnamed)
+    ):
         raise InputError(
             "An edge list needs two columns of nodes. Name them with --source and --target "
             f"from: {list_columns(frame)}."
@@ -158,19 +165,25 @@ def as_weights(column: pl.Series, used: pl.Series | bool = True, role: str = "we
     return weights
 
 
-def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame:
-    """Columns source and target, both integers or both strings, and weight if there is one.
+class EdgeRoles(NamedTuple):
+    source: str
+    target: str
+    weight: str | None
+    time: str | None
+    quality: str | None
 
-    Columns time and quality follow if they were asked for. A time is as it was written.
-    """
-    columns = columns or EdgeColumns()
+
+def edge_layout(columns: EdgeColumns) -> Layout:
     given = [
         name
         for name in (columns.source, columns.target, columns.weight, columns.time, columns.quality)
         if name and not name.isdecimal()
     ]
     names = [*given, *(name for ends in _USUAL_ENDS for name in ends), *_USUAL_WEIGHTS]
-    frame = flatten(read_table(data, Layout(names, edges=True, header=columns.header)))
+    return Layout(names, edges=True, header=columns.header)
+
+
+def find_edge_roles(frame: pl.DataFrame, columns: EdgeColumns) -> EdgeRoles:
     if frame.is_empty():
         refusal = EmptyEdgeTable if frame.width > 1 else NoEdges
         raise refusal("The edge list has no rows. Give at least one edge.")
@@ -179,22 +192,47 @@ def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame
     time = _find_time(frame, columns.time, ends)
     quality = _column(frame, columns.quality, "--quality")
     weight = _find_weight(frame, columns.weight, [*ends, *filter(None, (time, quality))])
-    source, target = (_as_nodes(frame[name]) for name in ends)
-    roles = {"source": ends[0], "target": ends[1], "weight": weight}
-    chosen = matching_rows(frame, columns.where, roles)
+    return EdgeRoles(*ends, weight, time, quality)
+
+
+def choose_edges(
+    frame: pl.DataFrame, roles: EdgeRoles, where: str | None
+) -> tuple[pl.DataFrame, int, str]:
+    """Give the edges of a table or a piece of one, its rows with only one node, and one such."""
+    source, target = _as_nodes(frame[roles.source]), _as_nodes(frame[roles.target])
+    named = {"source": roles.source, "target": roles.target, "weight": roles.weight}
+    chosen, example = matching_rows(frame, where, named), ""
     if (halves := chosen & (source.is_null() != target.is_null())).any():
         example = first_marked(as_names(source).fill_null(as_names(target)), halves)
-        warn(f"Left out {count_rows(int(halves.sum()))} with only one node, such as {example}.")
     chosen &= source.is_not_null() & target.is_not_null()
-    if not chosen.any():
-        raise InputError("No row has two nodes. Name their columns with --source and --target.")
     edges = _alike(source.filter(chosen), target.filter(chosen))
-    for role, name in (("weight", weight), ("quality", quality)):
+    for role, name in (("weight", roles.weight), ("quality", roles.quality)):
         if name:
             edges = edges.with_columns(
                 as_weights(frame[name], chosen, role).filter(chosen).alias(role)
             )
-    return edges.with_columns(time=frame[time].filter(chosen)) if time else edges
+    if roles.time:
+        edges = edges.with_columns(time=frame[roles.time].filter(chosen))
+    return edges, int(halves.sum()), example
+
+
+def report_edges(edges: int, halves: int, example: str) -> None:
+    if halves:
+        warn(f"Left out {count_rows(halves)} with only one node, such as {example}.")
+    if not edges:
+        raise InputError("No row has two nodes. Name their columns with --source and --target.")
+
+
+def read_edges(data: Source, columns: EdgeColumns | None = None) -> pl.DataFrame:
+    """Columns source and target, both integers or both strings, and weight if there is one.
+
+    Columns time and quality follow if they were asked for. A time is as it was written.
+    """
+    columns = columns or EdgeColumns()
+    frame = flatten(read_table(data, edge_layout(columns)))
+    edges, halves, example = choose_edges(frame, find_edge_roles(frame, columns), columns.where)
+    report_edges(edges.height, halves, example)
+    return edges
 
 
 def both_ways(edges: pl.DataFrame) -> pl.DataFrame:
@@ -206,7 +244,7 @@ def read_node_weights(data: Source) -> pl.DataFrame:
     """Columns node and weight, from a mapping, a list of nodes, or a table of either."""
     if isinstance(data, Mapping):
         data = list(data.items())
-    frame = read_table(data, Layout(["node", *_USUAL_WEIGHTS, "score"]))
+    frame = read_table(data, NODE_LAYOUT)
     if frame.is_empty():
         raise InputError("The list of nodes is empty. Give at least one.")
     nodes = frame[find_column(frame, ["node"]) or frame.columns[0]]

@@ -1,17 +1,23 @@
 """RSS and Atom."""
 
 import hashlib
+import html
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import feedparser
 
 from retold.runtime.errors import InputError
+from retold.runtime.limits import MAX_TEXT_BYTES
 from retold.runtime.progress import warn
 from retold.tables.items import File, Item
 from retold.tables.pages import host_of, html_words, out_links, parse_html
 from retold.tables.values import counted
+
+_HIGH_REFERENCE = re.compile(rb"(?i)&#(?:\d{5,20}|x[\da-f]{4,20});")
+_ENTITY = re.compile(rb'<!ENTITY\s+\S+\s+"([^"]*)')
 
 
 def _plain(detail: Any) -> str | None:
@@ -38,10 +44,22 @@ def _entry(entry: Any, feed: Any, name: str) -> Item:
     )
 
 
+def _mend_reference(found: re.Match[bytes]) -> bytes:
+    """Half an emoji, as JavaScript writes it, would stop the parser."""
+    return b"&#%d;" % ord(html.unescape(found[0].decode()) or " ")
+
+
+def _check_entities(content: bytes) -> None:
+    text = content.replace(b"\0", b"")  # It may be UTF-16.
+    longest = max(map(len, _ENTITY.findall(text)), default=0)
+    if longest * text.count(b"&") > MAX_TEXT_BYTES // 10:
+        raise InputError("Its XML entities would make it too long. Save it without them.")
+
+
 def read_feed(file: File) -> Iterator[Item]:
+    _check_entities(content := _HIGH_REFERENCE.sub(_mend_reference, file.read().lstrip()))
     # Given a string or bytes, feedparser would open it as an address or a path.
-    content = io.BytesIO(file.read().lstrip())
-    found = feedparser.parse(content, sanitize_html=False, resolve_relative_uris=False)
+    found = feedparser.parse(io.BytesIO(content), sanitize_html=False, resolve_relative_uris=False)
     if not found.entries and not found.get("version"):
         raise InputError("It is not an RSS or Atom feed. Save it again.")
     if found.bozo and not isinstance(found.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):

@@ -71,7 +71,7 @@ def find_files(path: Path) -> tuple[Path, list[Path]]:
     """The folder that names start from, and the files."""
     if not is_pattern(path):
         if is_study(path):
-            raise InputError("It is a study. Export the table that you want, and give that file.")
+            raise InputError(f"It is a study. For its documents, give {path / 'documents'}.")
         return path, list(_walk(path))
     top = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
     found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207

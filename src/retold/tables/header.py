@@ -1,16 +1,20 @@
 """Where a table starts, among the titles and notes that people put above it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from retold.runtime.errors import InputError
 from retold.runtime.progress import note, warn
 from retold.tables.columns import plain_name
+from retold.tables.values import as_numbers
 
 type Row = Sequence[str]
 
@@ -18,6 +22,7 @@ VERBATIM = "\0verbatim"
 # A header stands within this many rows of the top. So many more show what the data looks like.
 TOP_ROWS = 30
 SAMPLE_ROWS = 1000
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum):?\s*")
 _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
 
 
@@ -85,12 +90,15 @@ def _names_its_columns(first: Row, rest: Sequence[Row], layout: Layout) -> bool:
         return True
     rest = [row for row in rest if filled(row) > 1]
     numeric = [bool(_NUMBER.fullmatch(cell)) for cell in first]
+    nodes = {cell.strip() for row in rest for cell in row[:2]}
+    is_node = [numeric[at] or cell.strip() in nodes for at, cell in enumerate(first[:2])]
+    if is_node == [True, True] and not layout.known(first):
+        return False  # Whatever its weight looks like.
     for at, cell in enumerate(first):
         below = [row[at] for row in rest if at < len(row) and row[at].strip()]
         if cell.strip() and not numeric[at] and below and all(map(_NUMBER.fullmatch, below)):
             return True
-    nodes = {cell.strip() for row in rest for cell in row[:2]}
-    if any(numeric) or not rest or any(cell.strip() in nodes for cell in first[:2]):
+    if any(numeric) or not rest or any(is_node):
         return False
     present = layout.known(first) > 0
     taken, option = ("a header", "--no-header") if present else ("an edge", "--header")
@@ -124,7 +132,21 @@ def name_columns(cells: pl.DataFrame, header: Header) -> pl.DataFrame:
             while name in columns:
                 name += f"_{position}"
             columns[name] = column
-    return drop_blank_end(pl.DataFrame(columns))
+    return _drop_total(drop_blank_end(pl.DataFrame(columns)))
+
+
+def _drop_total(frame: pl.DataFrame) -> pl.DataFrame:
+    """A last row that says Total, and holds the sum of a column."""
+    last = frame.row(-1) if frame.height > 2 else ()
+    if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in last):
+        return frame
+    for column in frame.select(pl.selectors.string() | pl.selectors.numeric()):
+        with suppress(InputError):
+            numbers = as_numbers(column)
+            if numbers[-1] and math.isclose(numbers[-1], numbers[:-1].sum(), rel_tol=1e-6):
+                note("Left out the last row, which is a total.")
+                return drop_blank_end(frame[:-1])
+    return frame
 
 
 def drop_blank_end(frame: pl.DataFrame) -> pl.DataFrame:

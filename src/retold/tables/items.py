@@ -52,16 +52,13 @@ class Item(NamedTuple):
     fault: str | None = None
 
 
-_SCHEMA = pl.Schema({**dict.fromkeys(Item._fields, pl.String), "links": pl.List(pl.String)})
-
-
 def _frame(items: Sequence[Item]) -> pl.DataFrame:
     columns = dict(zip(Item._fields, zip(*items, strict=True), strict=True))
     links = columns.pop("links")
     # Polars is slow to take Python's lists, and no id or address holds a line break.
     lines = pl.Series("links", [(each and "\n".join(each)) or None for each in links], pl.String)
     frame = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
-    return frame.with_columns(lines.str.split("\n")).select(_SCHEMA.names())
+    return frame.with_columns(lines.str.split("\n")).select(Item._fields)
 
 
 def _instants(written: pl.Series) -> pl.DataFrame:

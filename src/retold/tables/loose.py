@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from retold.runtime.errors import InputError
 from retold.runtime.progress import stage
 from retold.tables.content import decode
 from retold.tables.header import Layout
@@ -40,7 +39,7 @@ def _all_items(files: Sequence[File]) -> Iterator[Item]:
         for file in files:
             try:
                 yield from _items(file)
-            except (InputError, OSError) as error:
+            except (ValueError, OSError) as error:
                 if len(files) == 1:
                     raise
                 cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)

@@ -91,7 +91,7 @@ def _body(part: Any, depth: int = 0) -> str:
         return html_words(text).strip()
     if "delsp=yes" in stated.lower().replace('"', ""):  # Lines were broken inside words.
         text = text.replace(" \n", "")
-    return text.strip("\n") if text.strip() else ""
+    return text.rstrip().lstrip("\n")
 
 
 def _readable(name: str, headers: dict[str, str], raw: bytes) -> str:
@@ -167,7 +167,12 @@ def _message(raw: bytes, name: str, postmark: bytes = b"") -> Item:
 def _split(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """Each postmark, and the message that follows it."""
     postmark = rest = b""
+    ends_in_cr = None
     for block in blocks:
+        if ends_in_cr is None:  # As on the classic Mac.
+            ends_in_cr = b"\r" in block and b"\n" not in block
+        if ends_in_cr:
+            block = block.replace(b"\r", b"\n")
         rest = (rest + block) if rest or postmark else b"\n" + block.removeprefix(codecs.BOM_UTF8)
         start = 0
         for found in _NEXT_POSTMARK.finditer(rest):

@@ -42,11 +42,14 @@ def parse_html(markup: str) -> HTMLTree:
 
 
 def _find(tree: HTMLTree, selector: str) -> Any:
-    return tree.document and tree.document.query_selector(selector)
+    document: Any = tree.document
+    return document.query_selector(selector)
 
 
-def _find_all(tree: HTMLTree, selector: str) -> list[Any]:
-    return list(tree.document.query_selector_all(selector)) if tree.document else []
+def _find_all(tree: HTMLTree, selector: str) -> Any:
+    document: Any = tree.document
+    # Iterating over the result itself takes quadratic time.
+    return document.query_selector_all(selector).values()
 
 
 def _words(tree: HTMLTree, *, main: bool = False) -> str:
@@ -118,7 +121,7 @@ def out_links(tree: HTMLTree, url: str | None) -> list[str]:
     """Each other page that it links to, once."""
     base = _absolute(url or "", _stated(tree, "base[href]") or "")
     root = _absolute(base, "/")[:-1]
-    links = {}
+    links: dict[str, None] = {}
     for anchor in _find_all(tree, "a[href]"):
         if not (link := anchor["href"].partition("#")[0].strip().replace("\n", "")):
             continue

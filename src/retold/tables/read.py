@@ -80,6 +80,12 @@ def _read_documents(
 
 def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
     suffix = split_suffix(path)[0]
+    if (
+        can_peek(path)
+        and not path.stat().st_size
+        and FORMATS.get(suffix) in (None, *DOCUMENT_KINDS)
+    ):
+        return pl.DataFrame()
     if can_peek(path) and (kind := document_kind(path)):
         return _read_documents(path, kind, layout)
     if suffix and suffix not in FORMATS:
