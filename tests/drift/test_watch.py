@@ -11,7 +11,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import retold
-from retold.drift.hole import find_hole
 from retold.drift.measures import structural_changes
 from retold.drift.pair import Pair
 from retold.drift.reading import Reader
@@ -107,6 +106,63 @@ def test_a_vanished_region_is_named():
     assert "connected region of 60 vertices" in retold.watch(graphs).table["reason"][-1]
 
 
+def test_the_region_is_the_largest_connected_part_of_the_loss():
+    old = with_site(HEALTHY[0])
+    pair = Pair(Reader().read(old), Reader().read(without(HEALTHY[0], range(390, 400))))
+    assert pair.old.nodes.filter(pair.hole.region).to_list() == list(range(500, 560))
+
+
+def sampled(rates, links=12):
+    """Each snapshot has a random share of one graph's edges."""
+    random = np.random.default_rng(0)
+    sources = np.repeat(np.arange(1, 1000), links)
+    targets = (random.random(sources.size) ** 2.5 * sources).astype(int)
+    edges = pl.DataFrame({"source": sources, "target": targets}).unique(maintain_order=True)
+    return [edges.filter(random.random(len(edges)) < rate) for rate in rates]
+
+
+@pytest.mark.parametrize(("rate", "links"), [(0.85, 4), (0.99, 30)], ids=["noisy", "dense"])
+def test_losses_get_the_right_reason_in_other_graphs(rate, links):
+    table = retold.evaluate("drift", sampled([rate] * 9, links), trials=3)
+    assert table.filter(pl.col("fault").is_in(["high", "middle"]))["right_reason"].min() == 1
+    assert table.filter(fault="region")["right_reason"].mean() > 0.6
+
+
+WEEKS = [0.65 if day % 7 >= 5 else 0.98 for day in range(28)]
+
+
+@pytest.mark.parametrize(
+    ("faults", "expected"),
+    [
+        ({}, []),
+        ({23: 0.65}, [23]),  # A weekend's graph on a Wednesday.
+        ({26: 0.3}, [26]),
+        ({21: 0.65}, [21]),  # A weekend that goes on.
+    ],
+)
+def test_weekends_ring_only_twice(faults, expected):
+    graphs = sampled([faults.get(day, rate) for day, rate in enumerate(WEEKS)])
+    assert alarms(graphs) == [5, 6, 12, 13, *expected]
+
+
+def test_a_state_remembers_the_weekends(tmp_path):
+    graphs = sampled(WEEKS)
+    retold.watch(graphs[:17], state=tmp_path)
+    assert alarms(graphs[17:], state=tmp_path) == []
+
+
+def test_a_collapse_rings_where_nearly_all_edges_change_at_each_step():
+    random = np.random.default_rng(0)
+    sizes = [*random.integers(900, 1100, 12), 400]
+    graphs = [random.integers(0, 100, (size, 2)).tolist() for size in sizes]
+    assert retold.watch(graphs).table["kind"].to_list() == [None] * 12 + ["shrank"]
+
+
+def test_a_tiny_series_may_rest_by_chance():
+    extras = [[], [(0, 5)], [(0, 5), (1, 7), (2, 9)], [(0, 5), (1, 7)], [(0, 5), (1, 7)]]
+    assert alarms([ring(0, 20) + extra for extra in extras]) == []
+
+
 def test_measures_match_sets_of_edges():
     old = HEALTHY[0]
     slipped = pl.col("source") + (pl.row_index() % 7 == 0)
@@ -117,14 +173,13 @@ def test_measures_match_sets_of_edges():
     following = dict(zip(sorted(b), sorted(b)[1:], strict=False))
     moved = [(following[u], v) for u, v in cut]
     shared, lost = len(a.edges & b.edges), set(a) - set(b)
-    region = max(nx.weakly_connected_components(a.subgraph(lost)), key=len)
     changes = structural_changes(pair)
     assert changes["edges_cut"] == len(cut) / (len(cut) + shared)
     assert changes["edges_added"] == len(added) / (len(added) + shared)
     assert pair.sums.shifted == sum(e in b.edges and e not in a.edges for e in moved) > 100
-    assert changes["region_lost"] == len(region) / len(a)
+    assert changes["region_lost"] == 0  # These 100 hang together only by chance.
     rim = nx.node_boundary(a.to_undirected(), set(a) - lost)
-    assert set(np.flatnonzero(find_hole(pair.old.links, pair.lost).rim)) == rim
+    assert set(np.flatnonzero(pair.hole.rim)) == rim
 
 
 def test_a_fixed_threshold_stands_in_for_the_forecast():

@@ -5,7 +5,7 @@ A change c is handled as the rate -log(1 - c), which adds up over steps and has 
 
 import math
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 from retold.drift.measures import LEAST_RISE, Changes, count_items
@@ -16,7 +16,8 @@ _DEVIATIONS = 4
 _MAD_TO_DEVIATION = 1.4826
 # The spread of log rates that is assumed after one step. It fades as steps accumulate.
 _FIRST_SPREAD, _FADING = 0.5, 0.7
-_HEADROOM = 1.25
+HEADROOM = 1.25
+_WIDEST, _STEPS_TO_TRUST = 7, 10
 _NEARLY_ALL = 0.999
 # Keeps the logarithm of a change of nothing finite, and near that of a negligible one.
 _NEGLIGIBLE = 0.002
@@ -42,13 +43,16 @@ def band(past: Sequence[float], age: int, items: float, least_rise: float, few: 
     spread = max(spread * (1 + 3 / len(logs)), _FIRST_SPREAD / len(logs) ** _FADING)
     usual = max(math.exp(centre) - _NEGLIGIBLE, 0)
     margin = math.exp(centre) * math.expm1(_DEVIATIONS * spread)
+    if len(past) >= _STEPS_TO_TRUST:  # Steps near zero inflate a spread of logarithms.
+        margin = min(margin, _WIDEST * math.exp(centre))
     if len(past) > 4:  # What has passed twice is no surprise, however far from the median.
-        margin = max(margin, _HEADROOM * _rate(sorted(past)[-2]) - usual)
+        margin = max(margin, HEADROOM * _rate(sorted(past)[-2]) - usual)
     # Drift adds up with each step, and noise with the root of their number.
     allowed = usual * age + max(margin * math.sqrt(age), _rate(least_rise))
     expected = -math.expm1(-usual * age)
     # In a small graph, a few items more or less are chance.
-    chance = _DEVIATIONS * math.sqrt(expected * (1 - expected) / items) + few / items
+    odds = max(expected, fmean(past))
+    chance = _DEVIATIONS * math.sqrt(odds * (1 - odds) / items) + few / items
     limit = max(-math.expm1(-allowed), expected + chance)
     return Band(expected, limit if limit < _NEARLY_ALL else 1.0)
 

@@ -23,6 +23,7 @@ LEAST_RISE = {
     "edges_rewired": 0.01,
     "edges_shifted": 0.005,
     "weight_changed": 0.1,
+    "size_changed": 0.25,
 }
 MEASURES = list(dict.fromkeys([*SCHEMES, *LEAST_RISE]))
 
@@ -48,11 +49,14 @@ def structural_changes(pair: Pair) -> Changes:
         "edges_rewired": min(cut, added),
         "edges_shifted": share(sums.shifted, sums.cut + sums.shared),
         "weight_changed": share(sums.weight_change, sums.weight),
+        "size_changed": share(abs(new.edges - old.edges), max(old.edges, new.edges)),
     }
 
 
 def count_items(pair: Pair, name: str) -> float:
     """How many things a measure is a share of."""
+    if name == "size_changed":
+        return max(pair.old.edges, 1)
     if name.startswith(("edges", "weight")):
         return max(pair.sums.shared + min(pair.sums.cut, pair.sums.added), 1)
     return max(pair.new.size if name.endswith("gained") else pair.old.size, 1)

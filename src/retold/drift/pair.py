@@ -156,4 +156,6 @@ class Pair:
 
     @cached_property
     def hole(self) -> Hole:
-        return find_hole(self.old.links, self.lost)
+        return find_hole(
+            self.old, self.lost, self.sums.cut / max(self.sums.cut + self.sums.shared, 1)
+        )

@@ -92,8 +92,14 @@ class Reader:
         if sources.is_empty():
             return empty_snapshot()
         nodes, starts, ends = number_nodes(sources, edges["target"])
-        edges = edges.with_columns(source=starts[: edges.height], target=ends)
-        del sources, starts, ends
+        numbered = [edges.with_columns(source=starts[: edges.height], target=ends)]
+        del edges, sources, starts, ends
+        return self.from_numbers(nodes, numbered.pop(), given)  # So that it has the only reference.
+
+    def from_numbers(
+        self, nodes: pl.Series, edges: pl.DataFrame, given: pl.DataFrame | None
+    ) -> Snapshot:
+        """The ends of the edges are places in nodes. `given` has nodes and their qualities."""
         quality = None if given is None else _given_quality(nodes, given)
         if self.group is not None:
             nodes, edges, sites = by_site(nodes, edges, self.group)

@@ -17,7 +17,9 @@ _MANY = 10
 _NAME_LENGTH = 80
 # A loss is of important vertices if they make up this much of its rim. It takes more if
 # they were all connected.
-_MOSTLY, _NEARLY_ALL = 0.7, 0.9
+_MOSTLY, _NEARLY_ALL = 0.7, 0.85
+# Past this cohesion, even important vertices went as a region.
+_TIGHT = 2.5
 
 
 class Reason(NamedTuple):
@@ -45,15 +47,15 @@ def _vertices(snapshot: Snapshot, marked: Bools) -> tuple[str, str]:
 
 
 def _lost(pair: Pair, excess: Changes) -> Reason:
-    old, (region, rim) = pair.old, pair.hole
-    usual = pair.lost.sum() - excess["vertices_lost"] * old.size
+    old, (region, rim, worn_off, cohesion) = pair.old, pair.hole
+    usual = max(pair.lost.sum() - excess["vertices_lost"] * old.size, worn_off)
     important = pair.lost & old.among_best(HIGH)
     # Hubs that go at random also link to each other and strand their leaves, as a region would.
     # The rim tells the two apart: a region's has vertices of every rank.
     needed = _NEARLY_ALL if (region & important).sum() >= 0.9 * important.sum() else _MOSTLY
     only_important = (rim & important).sum() >= needed * max(rim.sum() - usual, 1)
     is_region = region.sum() > 2 and excess["region_lost"] >= excess["vertices_lost"] / 2
-    if is_region and not only_important:
+    if is_region and (cohesion > _TIGHT or not only_important):
         count, worth = _vertices(old, region)
         return Reason("region", f"A connected region of {count} vanished {worth}.")
     if important.any() and (only_important or excess["quality_lost"] > 2 * excess["vertices_lost"]):
@@ -100,6 +102,17 @@ def _reweighted(pair: Pair, excess: Changes) -> Reason:
     )
 
 
+def _resized(pair: Pair) -> Reason:
+    old, new = pair.old, pair.new
+    kind = "shrank" if new.edges < old.edges else "grew"
+    edges, vertices = f"{old.edges:,} to {new.edges:,}", f"{old.size:,} to {new.size:,}"
+    marked, side, which = (
+        (pair.lost, old, "Gone") if kind == "shrank" else (pair.gained, new, "New")
+    )
+    names = f" {which}: {' '.join(_vertices(side, marked))}." if marked.any() else ""
+    return Reason(kind, f"The graph {kind} from {edges} edges, and {vertices} vertices.{names}")
+
+
 def _requalified(pair: Pair) -> Reason:
     moves = np.zeros(pair.nodes.len())
     for side, sign in zip(pair.sides, (1, -1), strict=True):
@@ -121,6 +134,8 @@ _CAUSES = (
 
 def explain(pair: Pair, excess: Changes, breached: Collection[str] = ()) -> Reason:
     """Excess is each change less its forecast. The main cause leads, and gives the kind."""
+    if "size_changed" in breached and not any({*names} & {*breached} for _, names in _CAUSES):
+        return _resized(pair)
     # Changes among the same vertices are shares of their edges, which may be few of all.
     reach = share(pair.sums.shared + pair.sums.cut, pair.old.edges) if pair.old.edges else 1
     sizes = {

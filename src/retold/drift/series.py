@@ -136,6 +136,14 @@ def split_periods(edges: pl.DataFrame, every: str, reader: Reader, *, gaps: bool
     return entries
 
 
+def period_bounds(names: pl.Series, every: str) -> pl.DataFrame:
+    """The `start` and `end` of each named period, as the first and last second that it holds."""
+    rest = pl.lit("0000-01-01 00:00:00").str.slice(pl.col(names.name).str.len_chars())
+    start = (pl.col(names.name) + rest).str.to_datetime(_NAME_FORMATS["s"], time_unit="us")
+    bounds = names.to_frame().select(start=start, end=start.dt.offset_by(every).dt.offset_by("-1s"))
+    return bounds.select(pl.all().dt.strftime(_NAME_FORMATS["s"]))
+
+
 class _Once(Reporter):
     """Passes each message on once: the files of a series all prompt the same ones."""
 

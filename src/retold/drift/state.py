@@ -14,7 +14,8 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from retold.drift.log import SCHEMA
-from retold.drift.measures import MEASURES
+from retold.drift.measures import MEASURES, Changes
+from retold.drift.seasons import Oddity
 from retold.drift.snapshot import Snapshot, sort_links, sources_of
 from retold.drift.watcher import Incident, Kept, Memory
 from retold.runtime.errors import InputError
@@ -102,6 +103,7 @@ def save_state(folder: Path, memory: Memory, log: pl.DataFrame, options: Options
                 and incident._asdict() | {"latest": _write_kept(archive, incident.latest)},
                 "former": [_write_kept(archive, kept) for kept in memory.former],
                 "history": memory.history,
+                "oddities": [oddity._asdict() for oddity in memory.oddities],
             }
             _write_table(archive, "log", log)
             archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
@@ -109,12 +111,18 @@ def save_state(folder: Path, memory: Memory, log: pl.DataFrame, options: Options
         os.fsync(file.fileno())
 
 
+def _read_changes(stored: dict[str, Any]) -> Changes:
+    stored = {"size_changed": stored["veo"]} | stored  # Where it is missing, veo bounds it roughly.
+    return {name: float(stored[name]) for name in MEASURES}
+
+
 def _read_memory(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Memory:
     incident = stored["incident"]
     if incident is not None:
         incident = Incident(
             _read_kept(archive, incident["latest"]),
-            *(int(incident[name]) for name in ("alarms", "alike")),
+            int(incident["alarms"]),
+            int(incident["alike"]),
             str(incident["measure"]),
             float(incident["excess"]),
         )
@@ -124,7 +132,11 @@ def _read_memory(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Memory:
         None if stored["baseline"] is None else _read_kept(archive, stored["baseline"]),
         incident,
         tuple(_read_kept(archive, kept) for kept in stored["former"]),
-        tuple({name: float(step[name]) for name in MEASURES} for step in stored["history"]),
+        tuple(map(_read_changes, stored["history"])),
+        tuple(
+            Oddity(int(one["step"]), _read_changes(one["changes"]), bool(one["expected"]))
+            for one in stored.get("oddities", ())
+        ),
     )
     kept = filter(None, [memory.baseline, incident and incident.latest, *memory.former])
     _require(all(0 <= each.step < memory.steps < 2**53 for each in kept), "steps")
@@ -151,7 +163,9 @@ def load_state(folder: Path | None, options: Options) -> tuple[Memory, pl.DataFr
                         f"The state in {folder} was made with {name} = {was!r}, not {value!r}. "
                         "Give the same options, or another --state."
                     )
-            log = _read_table(archive, "log").select(*SCHEMA).cast(SCHEMA)
+            log = _read_table(archive, "log")
+            later = SCHEMA.to_frame().select("^size_changed.*$")  # Not in every state of format 1.
+            log = pl.concat([log, later], how="diagonal").select(*SCHEMA).cast(SCHEMA)
             _require(log.height, "records")
             return _read_memory(archive, stored), log
     except InputError:

@@ -8,12 +8,15 @@ from retold.drift.forecast import WINDOW, Band, forecast
 from retold.drift.measures import Changes, as_shown, measure_changes
 from retold.drift.pair import Pair
 from retold.drift.reasons import Reason, explain
+from retold.drift.seasons import Oddity, remember, seasonal_bands
 from retold.drift.snapshot import Snapshot
 
 # A replaced baseline is remembered for so many steps. Of several, the oldest and the two newest.
 _REMEMBERED_STEPS = 100
 # A series always changes if it has done so at each step of its history, and at least this often.
 _STEPS_TO_CALL_STALE = 3
+# A fault is still there if this much of it is.
+_STILL = 3 / 4
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Memory:
     # Baselines that a lasting change replaced, oldest first. The graph may yet return to one.
     former: tuple[Kept, ...] = ()
     history: tuple[Changes, ...] = ()
+    oddities: tuple[Oddity, ...] = ()
 
 
 class Comparison(NamedTuple):
@@ -95,18 +99,42 @@ def _accept(memory: Memory, now: Kept, step: Comparison) -> tuple[Verdict, Memor
 
 
 def _is_stale(memory: Memory, previous: Kept, now: Kept) -> bool:
+    if len(memory.history) < _STEPS_TO_CALL_STALE or not now.snapshot.same_as(previous.snapshot):
+        return False
+    items = 2 * (now.snapshot.size + now.snapshot.edges)
+    counts = [round(step["veo"] * items) for step in memory.history if not step["weight_changed"]]
+    # Where some steps change only one edge, chance will make one that changes none.
+    may_rest = bool(counts) and min(counts) <= 1 < max(counts)
+    return not may_rest and all(any(step.values()) for step in memory.history)
+
+
+def _persists(memory: Memory, now: Kept, found: Comparison, rules: Rules) -> bool:
+    """Bands widen as the baseline ages, which must not let the same fault through."""
+    if (incident := memory.incident) is None or rules.thresholds:
+        return False
+    if found.excess[incident.measure] > incident.excess * _STILL:
+        return True
+    # In a series that is noisy but does not drift, the forecast soon outgrows any fault.
+    before = memory.oddities[-1].changes if memory.oddities else None
     return (
-        len(memory.history) >= _STEPS_TO_CALL_STALE
-        and all(any(step.values()) for step in memory.history)
-        and now.snapshot.same_as(previous.snapshot)
+        before is not None
+        and found.changes[incident.measure] > before[incident.measure] * _STILL
+        and _compare(incident.latest, now, memory, rules).changes["veo"]
+        < found.changes["veo"] * _STILL
     )
 
 
-def _persists(incident: Incident | None, found: Comparison, rules: Rules) -> bool:
-    """Bands widen as the baseline ages, which must not let the same fault through."""
-    if incident is None or rules.thresholds:
-        return False
-    return found.excess[incident.measure] > incident.excess * 3 / 4
+def _note_oddity(
+    memory: Memory, now: Kept, found: Comparison, rules: Rules
+) -> tuple[dict[str, Band] | None, Memory]:
+    """Give the bands of the season, if it explains the change."""
+    bands = None
+    if not rules.thresholds:
+        bands = seasonal_bands(memory.oddities, now.step, found.changes, found.breached)
+    if bands is None and found.breached and memory.oddities and memory.oddities[-1].expected:
+        memory = replace(memory, incident=None)  # A weekend that goes on rings before it settles.
+    oddity = Oddity(now.step, found.changes, bands is not None)
+    return bands, replace(memory, oddities=remember(memory.oddities, oddity))
 
 
 def _judge_unusual(
@@ -117,6 +145,7 @@ def _judge_unusual(
         if not back.breached and back.changes["vs"] < found.changes["vs"]:
             return _accept(replace(memory, former=memory.former[:position]), now, back)
 
+    expected, memory = _note_oddity(memory, now, found, rules)
     alarms, alike, step = 1, 1, found
     if incident := memory.incident:
         step = _compare(incident.latest, now, memory, rules)
@@ -132,8 +161,11 @@ def _judge_unusual(
     else:
         worst = max(found.breached, key=found.excess.__getitem__)
         incident = Incident(now, alarms, alike, worst, found.excess[worst])
+    memory = replace(memory, incident=incident)
+    if expected is not None:
+        return Verdict(None, found._replace(bands=found.bands | expected)), memory
     reason = explain(found.pair, found.excess, found.breached or [incident.measure])
-    return Verdict(reason, found), replace(memory, incident=incident)
+    return Verdict(reason, found), memory
 
 
 def judge(memory: Memory, name: str, snapshot: Snapshot, rules: Rules) -> tuple[Verdict, Memory]:
@@ -150,6 +182,6 @@ def judge(memory: Memory, name: str, snapshot: Snapshot, rules: Rules) -> tuple[
     if _is_stale(memory, previous, now):
         text = f"The snapshot is stale: unchanged since {previous.name}, where all others changed."
         return Verdict(Reason("stale", text), found), memory
-    if found.breached or _persists(memory.incident, found, rules):
+    if found.breached or _persists(memory, now, found, rules):
         return _judge_unusual(memory, now, found, rules)
     return _accept(memory, now, found)
