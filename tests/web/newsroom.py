@@ -53,5 +53,6 @@ def every_view(study):
         "source": {"name": HOSTILE_SOURCE},
         "together": {},
         "evidence": {"group": "ant"},
+        "watch": {"every": "1d"},
         "paste": {"text": f"</textarea>{MARKUP} {OTHER_SAYING}"},
     }

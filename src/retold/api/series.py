@@ -20,6 +20,10 @@ _PERIODS = ("1h", "1d", "1w", "1mo", "1y")
 _MOST_PERIODS, _LEAST_EDGES = 200, 50
 
 
+class NoFlow(InputError):
+    """A study makes no series."""
+
+
 def _source_flow(study: Study) -> pl.DataFrame:
     """An edge from the borrower to the source that it borrows from, at the time of borrowing."""
     documents = study.read("documents", "id", "source", "time")
@@ -31,7 +35,7 @@ def _source_flow(study: Study) -> pl.DataFrame:
         .filter(NOT_TO_SELF, pl.col("time").is_not_null())
     )
     if edges.is_empty():
-        raise InputError(
+        raise NoFlow(
             "The study has no dated flow between sources. Trace documents with a time and a source."
         )
     return edges

@@ -69,7 +69,7 @@ class Finder:
         return compiled
 
     def _cosines(self, patterns: list[Pattern], rows: Sequence[int]) -> Floats:
-        texts = self._table["text"].gather(rows).fill_null("").to_list()
+        texts = self._table["text"].gather(list(rows)).fill_null("").to_list()
         holders = partial(self._searcher.doc_freq, self._fields["text"].words or "")
         return cosines(patterns, texts, holders, len(self._table))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from threading import Lock
 
 from starlette.applications import Starlette
@@ -13,6 +14,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from retold.runtime.errors import InputError
+from retold.runtime.progress import reporter
 from retold.study.folder import MANIFEST
 from retold.web.address import Address, Answer
 from retold.web.catalog import Catalog, Missing
@@ -26,12 +28,14 @@ from retold.web.views.paste import paste
 from retold.web.views.search import search
 from retold.web.views.sources import source, sources
 from retold.web.views.together import evidence, together
+from retold.web.views.watch import watch
+from retold.web.waiting import Orders, Progress
 
 VIEWS: dict[str, Callable[[Catalog, Address], Answer]] = {
     view.__name__: view
     for view in (
         *(overview, search, memes, meme, document, compare),
-        *(sources, source, together, evidence, paste),
+        *(sources, source, together, evidence, watch, paste),
     )
 }
 _ASSETS = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
@@ -46,6 +50,7 @@ _HEADERS = {
     "X-DNS-Prefetch-Control": "off",
     "Cache-Control": "no-cache",
 }
+_COME_BACK = {"Refresh": "1"}
 
 
 class LiveStudy:
@@ -55,6 +60,7 @@ class LiveStudy:
         self._open, self._lock = open_catalog, Lock()
         self._catalog = open_catalog()
         self._stamp: tuple[int, int] | None = None
+        self.progress = Progress(reporter.get())
 
     def catalog(self) -> Catalog:
         with self._lock, suppress(OSError, InputError):
@@ -95,10 +101,23 @@ def respond(catalog: Catalog, address: Address, suffix: str = "") -> Response:
 
 
 def build_app(study: LiveStudy) -> Starlette:
+    orders = Orders[Response]()
+
+    def show(catalog: Catalog, address: Address) -> Response:
+        """A browser comes back for a slow page, and shows its progress meanwhile."""
+        key = catalog.snapshot.manifest.generation, address
+        if page := orders.collect(key, partial(respond, catalog, address)):
+            return page
+        waiting = _page(catalog, address, "waiting", {"stage": study.progress.innermost()})
+        return HTMLResponse(waiting, 202, _HEADERS | _COME_BACK)
+
     def view(path: str, name: str, suffix: str) -> Route:
         def endpoint(request: Request) -> Response:
             address = Address(name, tuple(request.query_params.multi_items()))
-            return respond(study.catalog(), address, suffix)
+            with reporter.set(study.progress):
+                if not suffix and request.headers.get("sec-fetch-mode") == "navigate":
+                    return show(study.catalog(), address)
+                return respond(study.catalog(), address, suffix)
 
         return Route(path, endpoint)
 

@@ -53,8 +53,13 @@ def _positions(values: pl.Series, among: pl.Series) -> pl.Series:
 class Catalog:
     """Tables are read on first use. In them `row` is a document and `number` a meme."""
 
-    def __init__(self, snapshot: Snapshot, open_index: Callable[[str], Finder]) -> None:
-        self.snapshot, self.open_index = snapshot, open_index
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        open_index: Callable[[str], Finder],
+        watch: Callable[[str | None], tuple[pl.DataFrame, str | None]],
+    ) -> None:
+        self.snapshot, self.open_index, self.watch = snapshot, open_index, watch
         self.name = snapshot.path.resolve().name
         self.results: dict[Hashable, tuple[Lock, dict[Hashable, Any]]] = {}
 

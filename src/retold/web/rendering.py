@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from retold.tables.values import counted
 from retold.web.address import PAGE_SIZE, url
 from retold.web.catalog import Record
+from retold.web.lines import round_up, trace_line
 from retold.web.marks import cut_pieces, shorten
 
 _UNITS = (
@@ -44,12 +45,6 @@ def web_link(address: str) -> str | None:
     return parts.geturl() if parts.scheme in ("http", "https") and parts.netloc else None
 
 
-def round_up(most: int) -> int:
-    """A round top for an axis, whose half is whole too."""
-    unit: int = 2 * 10 ** max(len(str(most)) - (2 if str(most) < "3" else 1), 0)
-    return max(-(-most // unit), 1) * unit
-
-
 def changed_pieces(text: str, changes: Iterable[Record], length: int) -> list[Record]:
     """The start of a wording, as pieces that are the `same`, `added` or `dropped`."""
     pieces, done = [], 0
@@ -81,7 +76,7 @@ def templates(*, served: bool) -> Environment:
         auto_reload=False,
         lstrip_blocks=True,
     )
-    environment.globals.update(served=served, url=url, page_size=PAGE_SIZE)
+    environment.globals.update(served=served, url=url, page_size=PAGE_SIZE, trace_line=trace_line)
     environment.filters.update(
         {helper.__name__: helper for helper in (count, percent, duration, web_link, round_up)},
         changed_pieces=changed_pieces,

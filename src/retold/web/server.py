@@ -10,6 +10,7 @@ from typing import Self
 import uvicorn
 
 from retold.runtime.errors import InputError, require_range
+from retold.runtime.progress import reporter
 from retold.web.address import Address
 from retold.web.app import LiveStudy, build_app, respond
 from retold.web.catalog import Catalog
@@ -38,7 +39,7 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _first_visits(catalog: Catalog) -> Iterator[Address]:
-    """A page of each kind, with search last because it may have to build its index."""
+    """A page of each kind, the quick ones first: search may have to build its index."""
     yield Address("overview")
     yield from (Address("meme", (("id", id),)) for id in catalog.memes["meme"].head(1))
     ids = catalog.documents["id"].head(2).cast(str)
@@ -50,6 +51,7 @@ def _first_visits(catalog: Catalog) -> Iterator[Address]:
     yield Address("paste")
     yield Address("search")
     yield Address("search", (("kind", "memes"),))
+    yield Address("watch")
 
 
 class Explorer:
@@ -80,7 +82,8 @@ class Explorer:
     def _prepare(self, study: LiveStudy) -> None:
         """Load tables, kernels and the index before they are asked for."""
         try:
-            with suppress(InputError):  # The page that meets the same fault will show it.
+            # The page that meets the same fault will show it.
+            with suppress(InputError), reporter.set(study.progress):
                 for address in _first_visits(catalog := study.catalog()):
                     if not self._server.should_exit:
                         respond(catalog, address)
