@@ -1,11 +1,14 @@
 import numpy as np
 import polars as pl
 import pytest
-from rapidfuzz.distance import LCSseq
+from numba import njit
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from retold.measures import planes as p
-from retold.measures.spelling import spell
-from retold.measures.subsequence import count_in_order, fill_columns, new_columns
+from retold.measures.columns import fill_columns, new_columns
+from retold.measures.edit_table import count_unedited
+from retold.measures.spelling import spell, word_of
+from retold.measures.subsequence import count_in_order
 from retold.runtime.arrays import Rows, offsets_of
 from retold.runtime.jit import bare_kernel
 from retold.runtime.lanes import store
@@ -39,17 +42,23 @@ def test_counts_equal_a_sum(size):
     assert reached.tolist() == (naive >= size // 2).tolist()
 
 
-@bare_kernel
-def subsequences(columns, spelling, tile, digits, out):
-    fill_columns(columns, spelling, tile)
-    for row in range(len(out)):
-        word = spelling.symbols[spelling.offsets[row] : spelling.offsets[row + 1]]
-        p.unpack_counts(digits, count_in_order(columns, word, (-9999, 9999), digits), out[row])
+def unedited(a, b):
+    return max(len(a), len(b)) - Levenshtein.distance(a, b)
 
 
-def test_subsequences_equal_rapidfuzz():
+@pytest.mark.parametrize(
+    ("count", "peer"), [(count_in_order, LCSseq.similarity), (count_unedited, unedited)]
+)
+def test_a_tile_of_tables_equals_rapidfuzz(count, peer):
+    @njit
+    def fill_tables(columns, spelling, lengths, out):
+        fill_columns(columns, spelling, np.arange(p.TILE))
+        for row in range(len(out)):
+            count(columns, word_of(spelling, row), (-9999, 9999), lengths, out[row])
+
     texts = phrases(p.TILE, words=(1, 70))
-    out, columns = np.zeros((20, p.TILE), np.uint16), new_columns(max(map(len, texts)))
-    tile = np.arange(p.TILE, dtype=np.int32)
-    subsequences(columns, spell(pl.Series(texts)), tile, p.new_planes(p.DIGITS), out)
-    assert out.tolist() == [[LCSseq.similarity(a, b) for b in texts] for a in texts[:20]]
+    lengths = np.array([len(text) for text in texts], np.float32)
+    out = np.zeros((20, p.TILE), np.uint16)
+    columns = new_columns(int(lengths.max()), p.new_planes(p.DIGITS))
+    fill_tables(columns, spell(pl.Series(texts)), lengths, out)
+    assert out.tolist() == [[peer(a, b) for b in texts] for a in texts[:20]]

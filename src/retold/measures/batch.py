@@ -1,5 +1,6 @@
 """What the bit-parallel scorers share: one string's position masks, against eight others."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +29,11 @@ class Batch(NamedTuple):
     words: Hashes  # Two vectors for each word of a.
 
 
-def new_batch(spelling: Spelling, lengths: Ints, a: Ids, b: Ids) -> Batch:
+def score_batch(
+    kernel: Callable[[Spelling, Batch], None], spelling: Spelling, lengths: Ints, a: Ids, b: Ids
+) -> Floats:
     words = int(lengths[a].max(initial=0)) // 64 + 1
-    return Batch(
+    batch = Batch(
         a,
         b,
         np.empty(len(a)),
@@ -40,6 +43,8 @@ def new_batch(spelling: Spelling, lengths: Ints, a: Ids, b: Ids) -> Batch:
         np.zeros(2 * WORDS * int(lengths[b].max(initial=0)), np.uint64),
         np.zeros(2 * WORDS * words, np.uint64),
     )
+    kernel(spelling, batch)
+    return batch.scores
 
 
 @inline

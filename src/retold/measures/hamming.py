@@ -8,6 +8,7 @@ from retold.measures.edits import keeps_enough
 from retold.measures.screen import Block, screen_block
 from retold.measures.spelling import Spelling, fetch_ahead, word_of
 from retold.measures.strings import Likeness, StringMeasure, empty_features, hashed_plane
+from retold.measures.subsequence import count_in_order
 from retold.runtime.arrays import Floats, Ids, Rows
 from retold.runtime.jit import bare_kernel, inline
 
@@ -32,7 +33,7 @@ def _band(length: int, shortest: int, longest: int, floor: float) -> tuple[int, 
 
 @bare_kernel
 def _screen_block(block: Block) -> tuple[int, int]:
-    return screen_block(block, keeps_enough, _band)
+    return screen_block(block, keeps_enough, _band, count_in_order)
 
 
 @bare_kernel

@@ -4,10 +4,11 @@ from typing import override
 
 import numpy as np
 
-from retold.measures.batch import Batch, count_bits, equal_positions, fill_lanes, new_batch
+from retold.measures.batch import Batch, count_bits, equal_positions, fill_lanes, score_batch
 from retold.measures.screen import Block, Costs, Pair, Real, screen_block
 from retold.measures.spelling import Spelling, word_of
 from retold.measures.strings import Likeness, StringMeasure, hashed_plane
+from retold.measures.subsequence import count_in_order
 from retold.runtime.arrays import Array, Floats, Ids, Rows
 from retold.runtime.bits import mix
 from retold.runtime.jit import bare_kernel, inline
@@ -133,7 +134,7 @@ def _band(length: int, shortest: int, longest: int, floor: float) -> tuple[int, 
 
 @bare_kernel
 def _screen_block(block: Block) -> tuple[int, int]:
-    return screen_block(block, _may_reach, _band)
+    return screen_block(block, _may_reach, _band, count_in_order)
 
 
 @bare_kernel
@@ -163,9 +164,7 @@ class JaroWinkler(StringMeasure):
 
     @override
     def score(self, a: Ids, b: Ids) -> Floats:
-        batch = new_batch(self.spelling, self.lengths, a, b)
-        _score(self.spelling, batch)
-        return batch.scores
+        return score_batch(_score, self.spelling, self.lengths, a, b)
 
     @property
     @override

@@ -2,7 +2,8 @@
 
 from typing import override
 
-from retold.measures.batch import Batch, count_bits, equal_positions, fill_lanes, new_batch
+from retold.measures.batch import Batch, count_bits, equal_positions, fill_lanes, score_batch
+from retold.measures.edit_table import count_unedited
 from retold.measures.edits import EditMeasure, keeps_enough
 from retold.measures.screen import Block, screen_block
 from retold.measures.spelling import Spelling, word_of
@@ -60,7 +61,7 @@ def _band(length: int, shortest: int, longest: int, floor: float) -> tuple[int, 
 
 @bare_kernel
 def _screen_block(block: Block) -> tuple[int, int]:
-    return screen_block(block, keeps_enough, _band)
+    return screen_block(block, keeps_enough, _band, count_unedited)
 
 
 class Levenshtein(EditMeasure):
@@ -68,6 +69,4 @@ class Levenshtein(EditMeasure):
 
     @override
     def score(self, a: Ids, b: Ids) -> Floats:
-        batch = new_batch(self.spelling, self.lengths, a, b)
-        _score(self.spelling, batch)
-        return batch.scores
+        return score_batch(_score, self.spelling, self.lengths, a, b)

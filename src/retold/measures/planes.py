@@ -28,7 +28,7 @@ STEP = 8
 MOST_FEATURES = 60_000
 DIGITS = 16
 
-_HALF = PLANE_BYTES // 2  # Half a plane at a time keeps the adders in registers.
+HALF = PLANE_BYTES // 2  # Half a plane at a time keeps the adders in registers.
 
 
 def new_planes(planes: int) -> Bytes:
@@ -85,7 +85,7 @@ def count_planes(planes: Bytes, features: Array, digits: Bytes) -> int:
     used = 8 if features.size < 256 else DIGITS
     for digit in range(8, used):
         store(digits, digit * PLANE_BYTES, splat(0))
-    for half in range(0, PLANE_BYTES, _HALF):
+    for half in range(0, PLANE_BYTES, HALF):
         part, out = planes[half:], digits[half:]
         b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = splat_half(0)
         for start in range(0, features.size, 128):
@@ -146,7 +146,7 @@ def _swap_pair(digits: Bytes, at: int) -> tuple[Lanes, Lanes]:
 def unpack_counts(digits: Bytes, used: int, counts: Array) -> None:
     """Turn digits into a uint16 for each lane, by transposing eight bits of eight planes."""
     for first in range(0, used * PLANE_BYTES, 8 * PLANE_BYTES):
-        for half in range(0, PLANE_BYTES, _HALF):
+        for half in range(0, PLANE_BYTES, HALF):
             b0, b1 = _swap_pair(digits, first + half)
             b2, b3 = _swap_pair(digits, first + half + 2 * PLANE_BYTES)
             b4, b5 = _swap_pair(digits, first + half + 4 * PLANE_BYTES)

@@ -1,7 +1,7 @@
 """Drop the pairs of a block that cannot reach their floor, without scoring them.
 
 Two counts bound a measure from above: the letters that two strings share, and how many of those
-can stand in the same order. A measure says in its own file what follows from them.
+can stand in the same order, or stay unedited. A measure says in its own file what follows.
 """
 
 from collections.abc import Callable
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retold.measures.columns import Columns, fill_columns
 from retold.measures.planes import MOST_FEATURES, TILE, at_least, count_planes, unpack_counts
 from retold.measures.spelling import Spelling, letter, word_of
-from retold.measures.subsequence import Columns, count_in_order, fill_columns
 from retold.runtime.arrays import Array, Bytes, Floats, Ids, Rows
 from retold.runtime.bits import trailing_zeros
 from retold.runtime.jit import inline
@@ -128,11 +128,12 @@ def screen_block(
     block: Block,
     may_reach: Callable[[Costs, Pair, Real], bool],
     band: Callable[[int, int, int, float], tuple[int, int]],
+    count: Callable[[Columns, Array, tuple[int, int], Array, Array], None],
 ) -> tuple[int, int]:
     """Write the pairs that may reach a floor. Give their number, and the cost of finding them.
 
     band(length, shortest, longest, floor) bounds how far a character of the query can move, left
-    and right, in a pair that reaches the floor.
+    and right, in a pair that reaches the floor. count makes the second count within that band.
     """
     tile, features = block.tile, block.features
     lowest = np.inf
@@ -166,8 +167,7 @@ def screen_block(
                 fill_columns(tile.columns, block.spelling, tile.rows)
                 has_columns = True
             shifts = band(word.size, shortest, longest, float(floor))
-            used = count_in_order(tile.columns, word, shifts, tile.digits)
-            unpack_counts(tile.digits, used, tile.in_order)
+            count(tile.columns, word, shifts, tile.lengths, tile.in_order)
             kept = _keep(block, query, tile.in_order, may_reach)
             cost += _IN_ORDER_COST
         for first in range(0, TILE if kept else 0, 64):

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from retold.measures.base import Measure
+from retold.measures.columns import new_columns
 from retold.measures.histogram import histogram_planes, write_histogram
 from retold.measures.planes import DIGITS, STEP, TILE, fill_planes, new_planes
 from retold.measures.screen import LONGEST_IN_ORDER, Block, Costs, Tile
 from retold.measures.spelling import LETTERS, Spelling, spell, word_of
-from retold.measures.subsequence import new_columns
 from retold.runtime.arrays import Array, Floats, Ids, Ints, Rows, offsets_of
 from retold.runtime.bits import mix
 from retold.runtime.integers import signed
@@ -96,17 +96,18 @@ class StringMeasure(Measure):
         fill_planes(planes, self._all_histograms, rows)
         floors = np.ones(TILE, np.float32)
         floors[: len(rows)] = row_floors
+        digits = new_planes(DIGITS)
         tile = Tile(
             rows,
             floors,
             planes,
-            new_columns(min(int(self.lengths[rows[-1]]), LONGEST_IN_ORDER)),
+            new_columns(min(int(self.lengths[rows[-1]]), LONGEST_IN_ORDER), digits),
             np.ones(TILE, np.float32),
             np.zeros(TILE, np.uint32),
             np.zeros(TILE, np.uint16),
             np.zeros(TILE, np.uint16),
             np.zeros(TILE, np.uint8),
-            new_planes(DIGITS),
+            digits,
         )
         a, b = np.empty((2, len(queries) * len(rows)), np.int32)
         pairs, cost = self._screen_block(

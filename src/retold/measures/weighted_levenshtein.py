@@ -9,6 +9,7 @@ import polars as pl
 from retold.measures.edits import EditMeasure
 from retold.measures.screen import Block, Costs, Pair, Real, screen_block
 from retold.measures.spelling import Spelling, word_of
+from retold.measures.subsequence import count_in_order
 from retold.runtime.arrays import Array, Floats, Ids
 from retold.runtime.errors import InputError
 from retold.runtime.jit import bare_kernel, inline
@@ -77,7 +78,7 @@ def _band(length: int, shortest: int, longest: int, floor: float) -> tuple[int, 
 
 @bare_kernel
 def _screen_block(block: Block) -> tuple[int, int]:
-    return screen_block(block, _may_reach, _band)
+    return screen_block(block, _may_reach, _band, count_in_order)
 
 
 class WeightedLevenshtein(EditMeasure):
