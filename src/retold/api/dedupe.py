@@ -2,26 +2,30 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from retold.api.deduplication import Deduplication
+from retold.api.engines import on_spark
 from retold.api.others import read_other
 from retold.knn.copies import collapse
-from retold.knn.duplicates import Rules, find_duplicates
+from retold.knn.duplicates import Rules, find_duplicates, note_outcome
+from retold.knn.preference import PREFERENCES, best_first, merits
 from retold.runtime.arguments import checked
 from retold.runtime.arrays import Ints
 from retold.runtime.errors import InputError, require_choice
-from retold.runtime.progress import note
 from retold.runtime.threads import use_threads
 from retold.tables.content import split_suffix
 from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
-from retold.tables.values import count_rows
 from retold.tables.write import check_output, write_table
 from retold.text.footprint import DEDUPE
 from retold.text.normalize import Cleaning
+
+if TYPE_CHECKING:
+    from retold.spark.jobs.dedupe import SparkDeduplication
 
 
 @checked
@@ -52,7 +56,9 @@ def dedupe(
     html: bool = False,
     threads: int | None = None,
     seed: int = 0,
-) -> Deduplication:
+    engine: str = "local",
+    master: str | None = None,
+) -> Deduplication | SparkDeduplication:
     """Group near duplicates, each verified against the representative of its cluster.
 
     The result has `.table` (id, representative, score), `.kept`, `.clusters` and `.weakest()`.
@@ -60,15 +66,31 @@ def dedupe(
     `against` join no cluster, and are not kept.
     """
     rules = Rules(metric, threshold, shingle, link, protect, exact, seed)
-    require_choice("prefer", prefer, ("earliest", "latest", "longest"))
+    require_choice("prefer", prefer, PREFERENCES)
     if protect and mask_numbers:
         raise InputError("--mask-numbers hides what --protect numbers compares. Give one of them.")
     cleaning = Cleaning(normalize, strip_tags, mask_numbers)
+    columns = Columns(text, id, time, source, where, date_order, html)
+    own = Columns(against_text, against_id)
+    if on_spark(engine, master, data):
+        from retold.spark.jobs.dedupe import deduplicate
+        from retold.spark.near.inputs import reading
+        from retold.spark.output import write_frame
+
+        inputs, outputs = [(data, columns), (against, own)], [keep, clusters]
+        with (
+            use_threads(threads),
+            reading(master, inputs, outputs, repeated_ids=True, verbatim=_is_json(keep)) as corpora,
+        ):
+            found = deduplicate(corpora, prefer, cleaning, rules)
+            if keep is not None:
+                write_frame(found.kept_as_written, keep)
+            if clusters is not None:
+                write_frame(found.clusters_frame, clusters)
+        return found
     check_outputs([keep, clusters], [data, against])
     with use_threads(threads):
-        columns = Columns(text, id, time, source, where, date_order, html)
         documents = read_documents(data, columns, verbatim=_is_json(keep))
-        own = Columns(against_text, against_id)
         held_out = read_other(against, own, documents, columns, repeated_ids=True)
         result = _deduplicate(documents, _preference(documents, prefer), held_out, cleaning, rules)
         if keep is not None:
@@ -88,12 +110,8 @@ def check_outputs(outputs: list[str | PathLike[str] | None], inputs: list[Source
 
 
 def _preference(documents: Documents, prefer: str) -> Ints:
-    """Order the rows from the best representative to the worst. Rows without a time come last."""
-    latest = prefer == "latest"
-    keys = documents.table.select("time", row=pl.int_range(pl.len()))
-    if prefer == "longest":
-        keys.insert_column(0, -documents.texts.str.len_chars().cast(pl.Int64))
-    return keys.sort(keys.columns, descending=latest, nulls_last=True)["row"].to_numpy()
+    rows = merits(documents, prefer).with_columns(row=pl.int_range(pl.len()))
+    return best_first(rows, prefer)["row"].to_numpy()
 
 
 def _deduplicate(
@@ -121,21 +139,16 @@ def _deduplicate(
     )
     if held_out is not None:
         table = table.with_columns(against=_pick(held_out.ids, np.where(leaders < 0, places, -1)))
-        note(f"Rows that match a text of --against: {np.count_nonzero(leaders < 0):,}.")
-    if blank := np.count_nonzero(~written):
-        note(f"Blank rows, each left as it is: {blank:,}.")
-    _summarize(leaders)
+    sizes = np.bincount(leaders[leaders >= 0])
+    note_outcome(
+        leaders.size,
+        int(sizes.sum() - np.count_nonzero(sizes)),
+        int(np.count_nonzero(sizes > 1)),
+        overlaps=None if held_out is None else int(np.count_nonzero(leaders < 0)),
+        blank=int(np.count_nonzero(~written)),
+    )
     return Deduplication(table, documents, leaders)
 
 
 def _pick(ids: pl.Series, positions: Ints) -> pl.Series:
     return ids.gather(pl.Series(positions).replace(-1, None))
-
-
-def _summarize(leaders: Ints) -> None:
-    sizes = np.bincount(leaders[leaders >= 0])
-    kept = np.count_nonzero(sizes)
-    note(
-        f"Kept {kept:,} of {count_rows(leaders.size)}. Duplicates: {sizes.sum() - kept:,}. "
-        f"Clusters of two or more: {np.count_nonzero(sizes > 1):,}."
-    )

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,7 @@ from retold.tables.graphml import write_graphml
 from retold.tables.values import counted
 
 if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
     from scipy.sparse import csr_array
 
 
@@ -29,9 +31,13 @@ class Report(NamedTuple):
     recall: Recall | None
 
     @staticmethod
+    def name(method: str, recall: Recall | None) -> str:
+        return "exact" if recall and not recall.sampled else method
+
+    @staticmethod
     def of(search: Search, method: str, edges: Edges, recall: Recall | None) -> Report:
         return Report(
-            "exact" if recall and not recall.sampled else method,
+            Report.name(method, recall),
             len(search.texts),
             search.computed,
             search.computed / max(search.pairs, 1),
@@ -52,6 +58,18 @@ class Report(NamedTuple):
                 f"on {recall.sampled:,} texts)"
             )
         return ". ".join(parts) + "."
+
+
+@dataclass(frozen=True)
+class SparkNeighbors:
+    """`frame` is Spark's. `table` is the same rows in Polars, brought to the driver."""
+
+    frame: DataFrame
+    report: Report
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        return pl.DataFrame(self.frame.toArrow())
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from retold.api.neighbor_graph import Neighbors, Report
+from retold.api.engines import on_spark
+from retold.api.neighbor_graph import Neighbors, Report, SparkNeighbors
 from retold.api.others import read_other
 from retold.knn.copies import Copies, collapse
 from retold.knn.methods import METHODS, Method
 from retold.knn.nnctph import Hashing
 from retold.knn.search import Edges
-from retold.knn.table_search import MOST_ROWS, TableSearch
+from retold.knn.table_search import MOST_ROWS, TableSearch, warn_blank
 from retold.measures.registry import Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
@@ -22,7 +23,6 @@ from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
 from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
-from retold.tables.values import count_rows
 from retold.text.normalize import Cleaning
 
 _DEFAULT = Method()
@@ -63,7 +63,9 @@ def neighbors(
     html: bool = False,
     threads: int | None = None,
     seed: int = 0,
-) -> Neighbors:
+    engine: str = "local",
+    master: str | None = None,
+) -> Neighbors | SparkNeighbors:
     """Find each row's k most similar rows, in the same table or in `against`.
 
     With k="all", find every pair that scores at least min_score. The result's table has the
@@ -78,14 +80,35 @@ def neighbors(
     check_request(k, min_score, chosen, seed)
     columns = Columns(text, id, time, source, where, date_order, html)
     cleaning = Cleaning(normalize, strip_tags, mask_numbers)
+    measure = partial(build_measure, metric, shingle=shingle, costs=costs)
+    own = Columns(against_text, against_id)
+    if on_spark(engine, master, data):
+        from retold.spark.jobs.neighbors import find_neighbors
+        from retold.spark.near.inputs import reading
+        from retold.spark.near.nearest import Finding
+
+        if method == "nndescent":
+            raise InputError(
+                "nndescent needs every text in one place. On Spark, use auto or nnctph."
+            )
+        most = None if k == "all" else int(k)
+        finding = Finding(measure, most, min_score or 0.0, chosen, seed, against is None, max_rows)
+        with use_threads(threads), reading(master, [(data, columns), (against, own)]) as corpora:
+            frame, distinct_count, computed, pairs, mean, measured = find_neighbors(
+                corpora, finding, metric, cleaning, distinct=distinct, with_text=with_text
+            )
+        if mean is None:
+            warn(f"No neighbours. {_why_none(pairs, min_score, method)}")
+        name = Report.name(method, measured)
+        report = Report(name, distinct_count, computed, computed / max(pairs, 1), mean, measured)
+        return SparkNeighbors(frame, report)
     with use_threads(threads):
         queries = read_documents(data, columns)
-        targets = read_other(against, Columns(against_text, against_id), queries, columns)
+        targets = read_other(against, own, queries, columns)
         sides = [distinct_texts(side, cleaning) for side in (queries, targets) if side is not None]
         searched = [side.firsts_only() for side in sides] if distinct else sides
         if k != "all" and not min_score and method in ("auto", "exact"):
             _require_room(searched, int(k))
-        measure = partial(build_measure, metric, shingle=shingle, costs=costs)
         job = TableSearch.of(searched, measure, seed, max_rows)
         if k == "all":
             edges, measured = job.all_above(min_score or 0.0, chosen)
@@ -122,8 +145,7 @@ def check_request(k: int | str, min_score: float | None, method: Method, seed: i
 
 def distinct_texts(documents: Documents, cleaning: Cleaning) -> Copies:
     copies = collapse(cleaning.apply(documents.texts))
-    if blank := int(np.count_nonzero(copies.of_row < 0)):
-        warn(f"No text in {count_rows(blank)}. Such rows have no neighbours.")
+    warn_blank(int(np.count_nonzero(copies.of_row < 0)))
     return copies
 
 

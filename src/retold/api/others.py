@@ -15,7 +15,7 @@ def read_other(
     *,
     repeated_ids: bool = False,
 ) -> Documents | None:
-    if not require_other(data, own):
+    if not require_other(data, own) or data is None:
         return None
     table = read_table(data, other_layout(own, documents.text_column, columns))
     read = partial(read_documents, table, repeated_ids=repeated_ids)

@@ -1,14 +1,14 @@
 """PageRank on any edge list."""
 
-import numpy as np
 import polars as pl
 
+from retold.api.engines import on_spark, run_on_spark
 from retold.graphs.nodes import number_nodes
 from retold.graphs.pagerank import check_settings, in_rank_order, pagerank
-from retold.graphs.sites import GROUPS, by_site, site_of
+from retold.graphs.restarts import restart_weights
+from retold.graphs.sites import GROUPS, by_site
 from retold.runtime.arguments import checked
-from retold.runtime.arrays import Floats
-from retold.runtime.errors import InputError, require_choice
+from retold.runtime.errors import require_choice
 from retold.runtime.progress import note, warn
 from retold.runtime.threads import use_threads
 from retold.tables.edges import (
@@ -19,21 +19,7 @@ from retold.tables.edges import (
     read_node_weights,
 )
 from retold.tables.read import Source
-from retold.tables.values import as_names, counted
-
-
-def _teleport(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -> Floats:
-    names = as_names(wanted["node"])
-    names = site_of(names, group).fill_null(names) if group else names
-    numbers = pl.int_range(nodes.len(), eager=True)
-    vertices = names.replace_strict(nodes.cast(pl.String), numbers, default=None)
-    if vertices.has_nulls():
-        unknown = ", ".join(repr(name[:60]) for name in names.filter(vertices.is_null()).head(5))
-        raise InputError(f"The graph has no node {unknown}. Personalize with nodes that it has.")
-    if not (wanted["weight"] > 0).any():
-        raise InputError("Every node to personalize with has weight 0. Give one a larger weight.")
-    weights = wanted["weight"].to_numpy()
-    return np.bincount(vertices.to_numpy(), weights / weights.max(), nodes.len()).astype(np.float64)
+from retold.tables.values import counted
 
 
 @checked
@@ -51,6 +37,8 @@ def rank(
     header: bool | None = None,
     where: str | None = None,
     threads: int | None = None,
+    engine: str = "local",
+    master: str | None = None,
 ) -> pl.DataFrame:
     """Rank the nodes of an edge list by PageRank: columns node and score, highest first.
 
@@ -58,6 +46,8 @@ def rank(
     where the walk restarts: a list of nodes, a mapping from node to weight, or a table or file of
     either. `group` is "host" or "domain", and ranks sites by the links between their URLs.
     """
+    if on_spark(engine, master, edges):
+        return pl.DataFrame(run_on_spark("rank", locals()).toArrow())
     check_settings(damping, error)
     if group is not None:
         require_choice("group", group, GROUPS)
@@ -81,7 +71,7 @@ def rank(
             table["target"].to_numpy(),
             nodes.len(),
             weights=table["weight"].to_numpy() if "weight" in table else None,
-            teleport=None if wanted is None else _teleport(wanted, nodes, group),
+            teleport=None if wanted is None else restart_weights(wanted, nodes, group),
             damping=damping,
             error=error,
         )

@@ -7,12 +7,14 @@ from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from retold.api.engines import on_spark, run_on_spark
 from retold.bursts.batches import Feed
 from retold.bursts.chunks import Ahead
-from retold.bursts.settings import ALL, COUNTERS, Settings, parse_window
+from retold.bursts.settings import COUNTERS, settings_for
 from retold.bursts.state import StateFile, open_state
 from retold.bursts.tracker import Tracker
 from retold.runtime.arguments import checked
@@ -94,6 +96,19 @@ def _follow(
     return pl.concat(kept) if kept else pl.DataFrame(schema=tracker.schema())
 
 
+def _on_spark(arguments: dict[str, Any]) -> pl.DataFrame:
+    from retold.spark.output import check_target, write_frame
+    from retold.spark.session import get_session
+
+    output, data = arguments.pop("output"), arguments["data"]
+    with use_threads(arguments["threads"]):
+        check_target(get_session(arguments["master"], data), output, [data])
+    frame = run_on_spark("trends", arguments)
+    if output is not None:
+        write_frame(frame, output)
+    return pl.DataFrame(frame.toArrow())
+
+
 @checked
 def trends(
     data: Source,
@@ -117,6 +132,8 @@ def trends(
     html: bool = False,
     threads: int | None = None,
     seed: int = 0,
+    engine: str = "local",
+    master: str | None = None,
 ) -> pl.DataFrame:
     """Give each window's top phrases, terms or pairs: window, term, count, error, lift and more.
 
@@ -124,9 +141,10 @@ def trends(
     as they come, and none is kept or returned. `on_progress` gets the open window's rows so far,
     a few times a second. `output` is written before the state forgets the rows that go in it.
     """
-    length = parse_window(window)
-    order = by or ("count" if exact or length == ALL else "rise")
-    settings = Settings(length, of, order, top, exact, counters, seed)
+    if on_spark(engine, master, data):  # Spark always sorts.
+        return _on_spark({**locals(), "sort": None})
+    settings = settings_for(window, of, by, top, exact, counters, seed)
+    length = settings.window
     if date_order is not None:
         require_choice("date order", date_order, DATE_ORDERS)
     if output is not None and on_window:

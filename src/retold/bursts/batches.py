@@ -12,7 +12,7 @@ import polars as pl
 
 from retold.bursts.chunks import is_live
 from retold.bursts.cursor import Cursor
-from retold.bursts.placing import Placer, window_numbers
+from retold.bursts.placing import Placer, report_losses, window_numbers
 from retold.bursts.pool import Pool
 from retold.bursts.reading import Part, in_order, read_parts
 from retold.bursts.settings import ALL, Window
@@ -25,6 +25,9 @@ from retold.tables.read import Source
 
 # A file is not merely a little out of order if more of its first rows would be late.
 _UNSORTED = 0.25
+NO_ROWS = (
+    "The input has no row to count. Check that it has texts, and check --text, --time and --where."
+)
 
 
 class Batch(NamedTuple):
@@ -39,8 +42,7 @@ class Batch(NamedTuple):
     late: int  # The rows so far that came after their window had closed.
 
 
-def _batch(rows: pl.DataFrame, placer: Placer) -> Batch:
-    cursor, late = placer.cursor, placer.losses["late"]
+def as_batch(rows: pl.DataFrame, cursor: Cursor, late: int = 0) -> Batch:
     if rows.is_empty():
         none = np.empty(0, np.uint64)
         return Batch(cursor, Pool.empty(), none.view(np.int64), none, none, none > 0, late)
@@ -95,11 +97,8 @@ class Feed:
         placer = Placer(self.window, cursor, live=self.live)
         with closing(self._source):
             for part in self._parts:
-                yield _batch(placer.place(part), placer)
-        yield _batch(placer.finish(), placer)
-        placer.report()
+                yield as_batch(placer.place(part), placer.cursor, placer.losses["late"])
+        yield as_batch(placer.finish(), placer.cursor, placer.losses["late"])
+        report_losses(placer.losses)
         if not placer.cursor.texts:
-            raise InputError(
-                "The input has no row to count. Check that it has texts, and check --text, "
-                "--time and --where."
-            )
+            raise InputError(NO_ROWS)

@@ -100,6 +100,16 @@ class History:
         _second_rarest(self.cells, entries, ids, words, counts)
         return counts * (texts / self.texts)
 
+    def then(self, later: History, windows: int) -> History:
+        """Merge with the history of so many windows that followed."""
+        old, new = 2 ** (-windows / HALF_LIFE) / self.weight, 1 / later.weight
+        return History(
+            self.cells * np.float32(old) + later.cells * np.float32(new),
+            1.0,
+            self.texts * old + later.texts * new,
+            self.uncounted * old + later.uncounted * new,
+        )
+
     def record_words(self, phrases: Array, words: Hashes) -> None:
         _record_words(self.cells, phrases, words, self.weight)
 

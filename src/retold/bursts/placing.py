@@ -52,6 +52,12 @@ def window_numbers(times: pl.Series, window: Window) -> Ints:
     return (micros - window.origin) // window.size
 
 
+def report_losses(losses: dict[str, int]) -> None:
+    for kind, rows in losses.items():
+        if rows:
+            warn(_LOSSES[kind].format(count_rows(rows)))
+
+
 class Placer:
     def __init__(self, window: Window, cursor: Cursor, *, live: bool) -> None:
         self.cursor = cursor
@@ -67,11 +73,6 @@ class Placer:
         # A stream may have no end to report at, so it is told at 1, 10, 100 and so on.
         if self._live and rows and (not before or len(str(after)) > len(str(before))):
             warn(f"So far: {_LOSSES[kind].format(count_rows(after))}")
-
-    def report(self) -> None:
-        for kind, rows in self.losses.items():
-            if rows:
-                warn(_LOSSES[kind].format(count_rows(rows)))
 
     def _drop(self, rows: pl.DataFrame, kind: str, usable: pl.Series) -> pl.DataFrame:
         self._lose(kind, rows.height - int(usable.sum()))

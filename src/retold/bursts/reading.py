@@ -201,8 +201,8 @@ def in_order(rows: pl.DataFrame, *, timed: bool) -> Generator[Part]:
 
 
 def _whole(data: Source, columns: Columns, *, timed: bool) -> Generator[Part]:
-    unneeded = {} if timed or columns.where else {"time": ""}
-    table = read_documents(data, replace(columns, id="", **unneeded)).table
+    time = columns.time if timed or columns.where else ""
+    table = read_documents(data, replace(columns, id="", time=time)).table
     rows = table.select("text", *(name for name in ("time", "source") if table[name].count()))
     yield from in_order(rows, timed=timed)
 

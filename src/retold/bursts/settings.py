@@ -74,3 +74,17 @@ class Settings:
         require_range("--counters", self.counters, 10, 10**7)
         require_range("--top", self.top, 1, 10**9 if self.exact else self.counters)
         require_range("--seed", self.seed, 0, 2**62)
+
+
+def settings_for(
+    window: str | int | timedelta,
+    of: str,
+    by: str | None,
+    top: int,
+    exact: bool,
+    counters: int,
+    seed: int,
+) -> Settings:
+    length = parse_window(window)
+    order = by or ("count" if exact or length == ALL else "rise")
+    return Settings(length, of, order, top, exact, counters, seed)

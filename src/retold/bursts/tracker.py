@@ -76,7 +76,8 @@ class Tracker:
         self.memories = [new_memory(), new_memory()]
         self._allowance: float = _SPARE_POOL
 
-    def _repeats(self, digests: Hashes) -> Bools:
+    def repeats(self, digests: Hashes) -> Bools:
+        """Remember some texts, and say of each whether it came before."""
         found = []
         while digests.size:
             if self.memories[0].total >= REMEMBERED:
@@ -151,7 +152,7 @@ class Tracker:
             offsets = batch.words.offsets + self.pool.hashes.size
             self.pool = self.pool.followed_by(batch.words)
             self._allowance -= batch.words.texts.estimated_size()
-            repeats = self._repeats(batch.digests)
+            repeats = self.repeats(batch.digests)
             salts = (batch.windows + self.settings.seed * 0x9E3779B1 % 2**61).view(np.uint64)
             tickets = (batch.digests + salts) * np.uint64(0x9E3779B97F4A7C15)
             cuts = np.flatnonzero(np.diff(batch.windows)) + 1

@@ -1,13 +1,13 @@
 """A Spark job's result: to any path, a terminal or a pipe."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from retold.cli.output import TERMINAL_ROWS, emit, print_table
 from retold.runtime.progress import note
 from retold.spark.frames import to_polars
-from retold.spark.output import check_target, in_batches, write_frame
+from retold.spark.output import check_targets, in_batches, write_frame
 from retold.spark.session import get_session, plain_errors
 from retold.tables.values import count_rows
 
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 
-def check_spark_output(master: str | None, output: str | None, inputs: Iterable[object]) -> None:
-    check_target(get_session(master), output, inputs)
+def check_spark_output(
+    master: str | None, outputs: Sequence[str | None], inputs: Sequence[object]
+) -> None:
+    check_targets(get_session(master), outputs, inputs)
 
 
 def emit_frame(frame: DataFrame, output: str | None) -> None:

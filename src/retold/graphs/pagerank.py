@@ -47,7 +47,7 @@ def _divide(weights: Floats, groups: Ids, largest: Floats, totals: Floats) -> No
         weights[at] /= max(totals[groups[at]], 1.0)
 
 
-def _as_proportions(weights: Floats, groups: Ids, size: int) -> Floats:
+def as_proportions(weights: Floats, groups: Ids, size: int) -> Floats:
     """Make each weight a part of its group's total, however large or small the weights are."""
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("a weight is negative or not finite")
@@ -90,14 +90,14 @@ def pagerank(
         teleport = np.array(teleport, np.float64)
         if teleport.shape != (size,):
             raise ValueError("teleport does not have a weight for each vertex")
-        if not _as_proportions(teleport, np.zeros(size, np.int32), 1).any():
+        if not as_proportions(teleport, np.zeros(size, np.int32), 1).any():
             raise ValueError("teleport has no positive weight")
     if damping < error / 2:  # Links then move the scores by less than the error allows.
         return Ranking(teleport, 2 * damping, 0)
     incoming = group_edges(targets, sources, size, weights)
     del sources  # A caller's temporary goes before the solver takes its room.
     if weights is not None:
-        _as_proportions(incoming.weights, incoming.neighbors, size)
+        as_proportions(incoming.weights, incoming.neighbors, size)
     out_weight = (
         np.maximum(count_by_vertex(incoming.neighbors, size), 1)
         if weights is None

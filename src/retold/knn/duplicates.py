@@ -19,6 +19,7 @@ from retold.runtime.arrays import Bools, Floats, Ids
 from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
 from retold.runtime.threads import run_blocks
+from retold.tables.values import count_rows
 
 _SPARSE = ("jaccard", "cosine")
 _LONG_TEXT = 400
@@ -60,6 +61,9 @@ class Rules:
     @property
     def folded_shingle(self) -> Shingle:
         return parse_shingle(str(self.shingle))._replace(folded=True)
+
+    def exactly(self) -> Rules:
+        return replace(self, exact=True)
 
     @property
     def banded(self) -> bool:
@@ -121,6 +125,19 @@ def settle_rules(rules: Rules, excess: int) -> Rules:
 def note_wordless(count: int) -> None:
     if count:
         note(f"Texts with nothing to compare, which match only their exact copies: {count:,}.")
+
+
+def note_outcome(
+    rows: int, duplicates: int, clusters: int, *, overlaps: int | None, blank: int
+) -> None:
+    if overlaps is not None:
+        note(f"Rows that match a text of --against: {overlaps:,}.")
+    if blank:
+        note(f"Blank rows, each left as it is: {blank:,}.")
+    note(
+        f"Kept {rows - duplicates - (overlaps or 0):,} of {count_rows(rows)}. "
+        f"Duplicates: {duplicates:,}. Clusters of two or more: {clusters:,}."
+    )
 
 
 def measure_for(texts: pl.Series, rules: Rules, frequencies: Frequencies | None = None) -> Measure:

@@ -51,15 +51,17 @@ def part_of(key: Any, parts: int) -> Any:
     return key * np.uint64(parts) >> np.uint64(32)
 
 
+def sketched_measure(search: Search) -> Jaccard | Cosine:
+    measure = search.measure
+    return measure if isinstance(measure, Jaccard | Cosine) else Jaccard(search.texts)
+
+
 def lsh_pairs(search: Search, threshold: float) -> Iterator[Edges]:
     """Give scored pairs, among which are nearly all that reach the threshold.
 
     For a measure without shingles, the threshold is a Jaccard similarity of character 3-grams.
     """
-    measure = search.measure
-    if not isinstance(measure, Jaccard | Cosine):
-        measure = Jaccard(search.texts)
-    sketches = sketch(measure, threshold, search.seed)
+    sketches = sketch(sketched_measure(search), threshold, search.seed)
     rows = np.arange(len(search.texts), dtype=np.int32)
     first = search.first_target
     for edges in banded_pairs(

@@ -16,10 +16,12 @@ from retold.knn.threshold import pairs_above
 from retold.measures.base import Measure
 from retold.runtime.arrays import Array
 from retold.runtime.errors import InputError
+from retold.runtime.progress import warn
+from retold.tables.values import count_rows
 
 MOST_ROWS = 100_000_000  # About 8 GB while the table is being made.
 
-_SAMPLED_FOR_SIZE = 128
+SAMPLED_FOR_SIZE = 128
 
 
 def refuse_over(limit: int, rows: float) -> None:
@@ -28,6 +30,16 @@ def refuse_over(limit: int, rows: float) -> None:
             f"The result would have about {rows:,.0f} rows, and the limit is {limit:,}. Raise "
             "--min-score, give a smaller -k, or collapse exact copies with --distinct."
         )
+
+
+def refuse_nearest(limit: int, rows: int, min_score: float) -> None:
+    """With a cutoff the table may be short, but room is still made for k neighbours a row."""
+    refuse_over(max(limit, MOST_ROWS) if min_score else limit, rows)
+
+
+def warn_blank(rows: int) -> None:
+    if rows:
+        warn(f"No text in {count_rows(rows)}. Such rows have no neighbours.")
 
 
 @dataclass
@@ -60,9 +72,7 @@ class TableSearch:
         """Each row's k nearest rows."""
         others = int((self.targets or self.queries).counts.sum()) - (self.targets is None)
         k = max(min(k, others), 1)
-        # With a cutoff the table may be short, but room is still made for k neighbours a row.
-        limit = max(self.max_rows, MOST_ROWS) if min_score else self.max_rows
-        refuse_over(limit, int(self.queries.counts.sum()) * k)
+        refuse_nearest(self.max_rows, int(self.queries.counts.sum()) * k, min_score)
         graph = Graph(self.search, min(k, len(self.search.targets)), min_score)
         recall = nearest(self.search, graph, method)
         return expand_nearest(self._from_zero(graph.edges()), self.queries, self.targets, k), recall
@@ -77,7 +87,7 @@ class TableSearch:
         """Every pair of rows at or above a score."""
         search, of_row = self.search, self.queries.of_row[self.queries.of_row >= 0]
         if len(of_row) * (self.targets or self.queries).counts.sum() > self.max_rows:
-            drawn = np.random.default_rng(search.seed).choice(of_row, _SAMPLED_FOR_SIZE)
+            drawn = np.random.default_rng(search.seed).choice(of_row, SAMPLED_FOR_SIZE)
             met = self._rows_met(pairs_above(search, min_score, np.unique(drawn)))
             refuse_over(self.max_rows, met[drawn].mean() * len(of_row))
         if method.name == "lsh":

@@ -1,6 +1,7 @@
 """The same jobs on Spark: a DataFrame in, a DataFrame out, on the caller's session."""
 
 import os
+from importlib import import_module
 
 from retold.runtime.errors import InputError
 
@@ -13,3 +14,12 @@ except ImportError:
 
 if TaskContext.get() is not None:  # In a worker, before Polars is imported: a task has one core.
     os.environ["POLARS_MAX_THREADS"] = "1"
+
+__all__ = ["compare", "dedupe", "neighbors", "passages", "rank", "trace", "trends"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'retold.spark' has no attribute {name!r}")
+    home = "api.spark_frames" if name in ("dedupe", "neighbors") else f"spark.jobs.{name}"
+    return getattr(import_module(f"retold.{home}"), name)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.types import LongType, StructField, StructType
+from pyspark.sql.types import StructType
 
 from retold.runtime.errors import InputError
 from retold.runtime.progress import reporter
@@ -28,6 +28,7 @@ from retold.tables.documents import (
     note_guesses,
     require_texts,
 )
+from retold.tables.header import VERBATIM
 from retold.tables.times import Grain
 from retold.tables.values import as_text, count_rows
 from retold.tables.where import NoMatch
@@ -50,7 +51,7 @@ class Reading(NamedTuple):
     def documents(self, piece: pl.DataFrame, first_row: int) -> Documents | None:
         try:
             found = choose_documents(
-                piece,
+                piece.drop(VERBATIM, strict=False),
                 self.roles,
                 self.columns,
                 from_file=self.from_file,
@@ -62,6 +63,8 @@ class Reading(NamedTuple):
             return None
         except InputError as error:
             raise InputError(count_from(first_row, str(error))) from None
+        if VERBATIM in piece:
+            found = replace(found, verbatim=piece.select(VERBATIM).filter(found.chosen))
         return replace(found, ids=found.ids.cast(self.id_type or found.ids.dtype))
 
 
@@ -87,6 +90,14 @@ class Corpus:
     @property
     def id_type(self) -> str:
         return "long" if self.reading.id_type == pl.Int64 else "string"
+
+    @property
+    def untimed(self) -> Corpus:
+        """The same corpus, for a job that needs no times and so must not refuse unclear ones."""
+        if self.reading.columns.where is not None:
+            return self
+        roles = self.reading.roles | {"time": None}
+        return replace(self, reading=self.reading._replace(roles=roles))
 
     @cached_property
     def timed(self) -> Corpus:
@@ -135,11 +146,17 @@ class Corpus:
         schema = spark_schema({**top.table.schema, ROW: pl.Int64})
         return timed.map(lambda documents, rows: documents.table.with_columns(rows), schema)
 
-    @property
-    def original(self) -> DataFrame:
-        """The input's own columns, and _row."""
-        schema = StructType([*self.source.spark_schema, StructField(ROW, LongType())])
-        return self.map(lambda documents, rows: documents.original.with_columns(rows), schema)
+    def original(self, *, verbatim: bool = False) -> DataFrame:
+        """_row, _id, and the input's own columns or else each JSON record as it was written."""
+        own = [field for field in self.source.spark_schema if (field.name == VERBATIM) == verbatim]
+        schema = StructType([*spark_schema(f"{ROW} long, _id {self.id_type}"), *own])
+
+        def columns(documents: Documents, rows: pl.Series) -> pl.DataFrame:
+            cells = documents.verbatim if verbatim else documents.original
+            assert cells is not None
+            return cells.with_columns(rows, _id=documents.ids)
+
+        return self.map(columns, schema)
 
 
 def _survey(reading: Reading, piece: pl.DataFrame, first_row: int) -> pl.DataFrame:
@@ -152,11 +169,8 @@ def _survey(reading: Reading, piece: pl.DataFrame, first_row: int) -> pl.DataFra
         "count": len(ids),
         "size": int(found.texts.str.len_bytes().cast(pl.Int64).sum()) if found else 0,
         "named": ids.dtype == pl.String and not ids.is_empty(),
-        "notes": said.notes,
-        "warnings": said.warnings,
     }
-    lists = dict.fromkeys(["notes", "warnings"], pl.List(pl.String))
-    return pl.DataFrame([about], schema_overrides=lists)
+    return pl.DataFrame([about]).hstack(said.as_row())
 
 
 def _require_unique_ids(corpus: Corpus) -> None:
@@ -168,7 +182,7 @@ def _require_unique_ids(corpus: Corpus) -> None:
 def corpus_of(table: Table, columns: Columns, *, repeated_ids: bool = False) -> Corpus:
     if not table.height:
         raise NoMatch("The input has no rows. Give at least one text.")
-    top = table.first_piece()
+    top = table.first_piece().drop(VERBATIM, strict=False)
     roles = find_roles(flatten(top), columns)
     note_guesses(flatten(top), roles, columns, table.from_file)
     corpus = Corpus(table, Reading(roles, columns, table.from_file), 0, 0, top.head(100))

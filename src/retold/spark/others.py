@@ -14,7 +14,7 @@ from retold.tables.others import other_layout, read_like, require_other
 def read_other(
     data: Input | None, own: Columns, corpus: Corpus, *, repeated_ids: bool = False
 ) -> Corpus | None:
-    if not require_other(data, own):
+    if not require_other(data, own) or data is None:
         return None
     text, columns = str(corpus.reading.roles["text"]), corpus.reading.columns
     table = read_pieces(corpus.spark, [data], other_layout(own, text, columns))

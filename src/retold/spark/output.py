@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -51,6 +51,13 @@ def check_target(spark: SparkSession, path: Location | None, inputs: Iterable[ob
         raise InputError(f"{path} is a folder, and not an earlier result. Choose another name.")
     if local and not is_folder:
         check_output(local)
+
+
+def check_targets(
+    spark: SparkSession, outputs: Sequence[Location | None], inputs: Sequence[object]
+) -> None:
+    for position, path in enumerate(outputs):
+        check_target(spark, path, [*inputs, *outputs[:position]])
 
 
 def _as_lines(frame: pl.DataFrame, suffix: str) -> bytes:

@@ -91,7 +91,7 @@ def get_session(master: str | None = None, data: object = None) -> SparkSession:
 
 
 def is_local(spark: SparkSession) -> bool:
-    return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master) is not None
+    return re.fullmatch(r"local(\[.*\])?", str(spark.sparkContext.master)) is not None
 
 
 def require_checkpoints(spark: SparkSession) -> None:
@@ -99,7 +99,7 @@ def require_checkpoints(spark: SparkSession) -> None:
     context = spark.sparkContext
     if context.getCheckpointDir() is not None:
         return
-    if not _LOOPBACK.match(context.master):
+    if not _LOOPBACK.match(str(context.master)):
         raise InputError(
             "On a cluster, retold saves its steps in a folder that every executor can reach. "
             "Name one in the Spark setting spark.checkpoint.dir, such as hdfs:///tmp/retold."

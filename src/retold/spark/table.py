@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial, reduce
+from typing import Any
 
 import polars as pl
 from pyspark import TaskContext
@@ -25,7 +26,7 @@ type Input = DataFrame | Source
 type PieceWork = Callable[[pl.DataFrame, int], pl.DataFrame]
 
 _KEY = ["input", "file", "start", "number"]
-_PIECES = {
+_PIECES: dict[str, Any] = {
     "input": pl.Int64,
     "file": pl.String,
     "start": pl.Int64,
@@ -127,7 +128,7 @@ def _cut_partition(frames: Iterator[pl.DataFrame], input: int, sizes: files.Size
     # For a frame that the driver made, spark_partition_id() is zero in every partition.
     context = TaskContext.get()
     assert context is not None
-    place = {"_file": pl.lit(""), "_start": context.partitionId()}
+    place = {"_file": pl.lit(""), "_start": pl.lit(context.partitionId())}
     return _cut((frame.with_columns(**place) for frame in frames), "rows", input, Layout(), sizes)
 
 
@@ -185,7 +186,7 @@ def read_pieces(spark: SparkSession, inputs: Sequence[Input], layout: Layout) ->
         )
         index = to_polars(pieces.withColumn("piece", sql.spark_partition_id())).sort(_KEY)
         index = index.with_columns(first_row=pl.col("rows").cum_sum() - pl.col("rows"))
-        wanted = min(width(spark, index["size"].sum()), index.height)
+        wanted = min(width(spark, int(index["size"].sum())), index.height)
         if index["piece"].n_unique() < wanted:
             pieces = settle(pieces.repartition(wanted))
     repeat_messages(index)

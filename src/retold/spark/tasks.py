@@ -36,6 +36,10 @@ class Notes(Reporter):
     def warn(self, message: str) -> None:
         self.warnings.append(message)
 
+    def as_row(self) -> pl.DataFrame:
+        lists = dict.fromkeys(["notes", "warnings"], pl.List(pl.String))
+        return pl.DataFrame([(self.notes, self.warnings)], lists, orient="row")
+
 
 def width(spark: SparkSession, size: float = 0, each: float = 4 * BATCH_BYTES) -> int:
     """How many partitions keep every core busy, and hold at most `each` of `size`."""
@@ -60,7 +64,7 @@ def map_partitions(frame: DataFrame, work: Stream, schema: Schema) -> DataFrame:
         frame = frame.toDF(*map(str, range(len(names))))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*pandas")  # PySpark checks it, but no row meets it.
-        return frame.mapInArrow(task, columns)  # type: ignore[arg-type]
+        return frame.mapInArrow(task, columns)
 
 
 def _each(work: Work, frames: Frames) -> Iterator[pl.DataFrame]:

@@ -64,12 +64,10 @@ def _survey(values: pl.Series, order: str | None, first_row: int) -> pl.DataFram
             {"name": values.name, "order": habit.order, "refusal": refusal}
             | {"finest": CLOCK_UNITS.index(finest_unit(times))}
             | {"midnight": clock_readings(times)["midnight"].any()}
-            | {"notes": said.notes, "warnings": said.warnings}
             | unread._asdict()
             | examples
-        ],
-        schema_overrides=dict.fromkeys(["notes", "warnings"], pl.List(pl.String)),
-    )
+        ]
+    ).hstack(said.as_row())
 
 
 def _count_clocks(table: Table, name: str, order: str | None) -> tuple[int, int]:

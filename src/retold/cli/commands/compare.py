@@ -1,19 +1,18 @@
 """retold compare"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from retold.cli import graph_options as graphs
 from retold.cli.job import run_job
-from retold.cli.options import Output, Seed, Threads, Where
+from retold.cli.options import AnyOutput, Engine, Master, Seed, Threads, Where
 
 
 def compare(
-    old: Annotated[Path, Argument(help="An edge list, or a .mtx or .graphml file.")],
-    new: Annotated[Path, Argument(help="The same graph at a later time.")],
-    output: Output = None,
+    old: Annotated[str, Argument(help="An edge list, or a .mtx or .graphml file.")],
+    new: Annotated[str, Argument(help="The same graph at a later time.")],
+    output: AnyOutput = None,
     quality: graphs.Quality = None,
     new_quality: Annotated[
         str | None, Option(metavar="COLUMN|FILE", help="The same for NEW, if it differs.")
@@ -27,17 +26,16 @@ def compare(
     where: Where = None,
     threads: Threads = None,
     seed: Seed = 0,
+    engine: Engine = "local",
+    master: Master = None,
 ) -> None:
     """Say how alike two snapshots of a graph are, and what changed."""
     options: dict[str, Any] = locals()
     del options["output"]
 
     def work() -> None:
-        from retold.api.compare import compare
-        from retold.cli.output import emit
-        from retold.tables.write import check_output
+        from retold.cli.engines import emit_table
 
-        check_output(output, [old, new, quality, new_quality])
-        emit(compare(**options), output)
+        emit_table("compare", options, output, [old, new, quality, new_quality])
 
     run_job(work, threads)

@@ -1,7 +1,7 @@
 """retold dedupe"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,7 +11,7 @@ from retold.cli.job import run_job
 
 
 def dedupe(
-    data: Annotated[Path, Argument(metavar="INPUT", help="A table of texts.")],
+    data: Annotated[str, Argument(metavar="INPUT", help="A table of texts.")],
     metric: Annotated[
         str, Option(help="jaccard, cosine, or another measure of `neighbors`.")
     ] = "jaccard",
@@ -31,7 +31,10 @@ def dedupe(
         str | None, Option(metavar="numbers", help="Never merge texts whose figures differ.")
     ] = None,
     against: Annotated[
-        Path | None, Option(help="Also remove the rows that match a text here, such as a test set.")
+        str | None,
+        Option(
+            metavar="PATH", help="Also remove the rows that match a text here, such as a test set."
+        ),
     ] = None,
     exact: Annotated[
         bool, Option("--exact", help="Miss no pair under jaccard. Slower on large inputs.")
@@ -39,9 +42,13 @@ def dedupe(
     normalize: strings.Normalize = False,
     strip_tags: strings.StripTags = False,
     mask_numbers: strings.MaskNumbers = False,
-    keep: Annotated[Path | None, Option(help="Write the input less its duplicates here.")] = None,
-    clusters: Annotated[Path | None, Option(help="Write a row for each cluster here.")] = None,
-    output: options.Output = None,
+    keep: Annotated[
+        str | None, Option(metavar="PATH", help="Write the input less its duplicates here.")
+    ] = None,
+    clusters: Annotated[
+        str | None, Option(metavar="PATH", help="Write a row for each cluster here.")
+    ] = None,
+    output: options.AnyOutput = None,
     text: options.TextColumn = None,
     id: options.IdColumn = None,
     against_text: options.AgainstText = None,
@@ -53,41 +60,29 @@ def dedupe(
     html: options.Html = False,
     threads: options.Threads = None,
     seed: options.Seed = 0,
+    engine: options.Engine = "local",
+    master: options.Master = None,
 ) -> None:
     """Group near duplicates, and give each row its cluster's representative."""
+    given: dict[str, Any] = dict(locals())
+    del given["output"]
 
     def work() -> None:
         from retold.api.dedupe import check_outputs, dedupe
+        from retold.api.deduplication import Deduplication
         from retold.cli.output import emit, print_table, shows_text
 
-        check_outputs([output, keep, clusters], [data, against])
-        result = dedupe(
-            data,
-            metric=metric,
-            threshold=threshold,
-            shingle=shingle,
-            link=link,
-            prefer=prefer,
-            protect=protect,
-            against=against,
-            against_text=against_text,
-            against_id=against_id,
-            exact=exact,
-            normalize=normalize,
-            strip_tags=strip_tags,
-            mask_numbers=mask_numbers,
-            keep=keep,
-            clusters=clusters,
-            text=text,
-            id=id,
-            time=time,
-            source=source,
-            where=where,
-            date_order=date_order,
-            html=html,
-            seed=seed,
-        )
-        emit(result.with_text() if shows_text(output) else result.table, output)
+        if engine == "spark":
+            from retold.cli.spark_output import check_spark_output, emit_frame
+
+            check_spark_output(master, [output, keep, clusters], [data, against])
+        else:
+            check_outputs([output, keep, clusters], [data, against])
+        result, path = dedupe(**given), None if output is None else Path(output)
+        if isinstance(result, Deduplication):
+            emit(result.with_text() if shows_text(path) else result.table, path)
+        else:
+            emit_frame(result.frame_with_text() if shows_text(path) else result.frame, output)
         if (weakest := result.weakest()).height:
             print_table(weakest, "The weakest merges", stderr=True)
 

@@ -21,8 +21,13 @@ def neighbors(
     method: Annotated[str, Option(help="auto, exact, nndescent, nnctph or lsh.")] = "auto",
     recall: strings.TargetRecall = 0.95,
     output: Annotated[
-        Path | None,
-        Option("-o", "--output", help="Write here: .parquet, .csv, .tsv, .jsonl, .xlsx, .graphml."),
+        str | None,
+        Option(
+            "-o",
+            "--output",
+            metavar="PATH",
+            help="Write here: .parquet, .csv, .tsv, .jsonl, .xlsx, .graphml.",
+        ),
     ] = None,
     with_text: Annotated[
         bool | None, Option(help="Show both strings.", show_default="on a terminal and in .xlsx")
@@ -54,6 +59,8 @@ def neighbors(
     html: shared.Html = False,
     threads: shared.Threads = None,
     seed: shared.Seed = 0,
+    engine: shared.Engine = "local",
+    master: shared.Master = None,
 ) -> None:
     """Find the texts that are most like each text."""
     options: dict[str, Any] = locals()
@@ -61,25 +68,34 @@ def neighbors(
 
     def work() -> None:
         import retold
+        from retold.api.neighbor_graph import Neighbors
         from retold.cli.output import emit, shows_text
         from retold.runtime.progress import note
         from retold.tables.sheet import MAX_ROWS
         from retold.tables.write import check_output, check_place
 
-        suffix = output.suffix.lower() if output else ""
-        (check_place if suffix == ".graphml" else check_output)(output, [data, against])
+        path = None if output is None else Path(output)
+        suffix = path.suffix.lower() if path else ""
+        if engine == "spark":
+            from retold.cli.spark_output import check_spark_output, emit_frame
+
+            check_spark_output(master, [output], [data, against])
+        else:
+            (check_place if suffix == ".graphml" else check_output)(path, [data, against])
         options.update(
             k=int(k) if k.isdecimal() else k.lower(),
             costs=strings.parse_costs(costs),
-            with_text=shows_text(output) if with_text is None else with_text,
+            with_text=shows_text(path) if with_text is None else with_text,
             max_rows=min(max_rows, MAX_ROWS) if suffix == ".xlsx" else max_rows,
         )
         result = retold.neighbors(**options)
-        if output and suffix == ".graphml":
-            result.write_graphml(output)
+        if not isinstance(result, Neighbors):
+            emit_frame(result.frame, output)
+        elif path and suffix == ".graphml":
+            result.write_graphml(path)
             note(f"Wrote the graph to {output}.")
         else:
-            emit(result.table, output)
+            emit(result.table, path)
         note(str(result.report))
 
     run_job(work, threads)

@@ -1,17 +1,17 @@
 """retold rank"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from retold.cli import graph_options as graphs
 from retold.cli.job import run_job
-from retold.cli.options import Output, Threads, Where
+from retold.cli.options import AnyOutput, Engine, Master, Threads, Where
 
 
 def rank(
-    edges: Annotated[Path, Argument(help="The edge list, or - for standard input.")],
+    edges: Annotated[str, Argument(help="The edge list, or - for standard input.")],
     damping: Annotated[float, Option(help="The chance of following a link.")] = 0.85,
     error: Annotated[float, Option(help="The most that all scores together may be off.")] = 1e-8,
     personalize: Annotated[
@@ -24,30 +24,18 @@ def rank(
     weight: graphs.Weight = None,
     header: graphs.Header = None,
     where: Where = None,
-    output: Output = None,
+    output: AnyOutput = None,
     threads: Threads = None,
+    engine: Engine = "local",
+    master: Master = None,
 ) -> None:
     """Rank the nodes of an edge list by PageRank."""
+    options: dict[str, Any] = locals()
+    del options["output"]
 
     def work() -> None:
-        from retold.api.rank import rank
-        from retold.cli.output import emit
-        from retold.tables.write import check_output
+        from retold.cli.engines import emit_table
 
-        check_output(output, [edges, personalize])
-        scores = rank(
-            edges,
-            damping=damping,
-            error=error,
-            personalize=personalize,
-            group=group,
-            undirected=undirected,
-            source=source,
-            target=target,
-            weight=weight,
-            header=header,
-            where=where,
-        )
-        emit(scores, output)
+        emit_table("rank", options, output, [edges, personalize])
 
     run_job(work, threads)

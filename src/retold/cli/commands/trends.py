@@ -12,8 +12,8 @@ from retold.cli.job import run_job
 
 def trends(
     data: Annotated[
-        Path, Argument(metavar="INPUT", help="A table of texts, or - for standard input.")
-    ] = Path("-"),
+        str, Argument(metavar="INPUT", help="A table of texts, or - for standard input.")
+    ] = "-",
     window: Annotated[
         str, Option(help="A length such as 30s, 15m, 1h or 7d, a number of texts, or all.")
     ] = "1h",
@@ -37,7 +37,7 @@ def trends(
     state: Annotated[
         Path | None, Option(help="Save the counts in this file, and resume from it.")
     ] = None,
-    output: options.Output = None,
+    output: options.AnyOutput = None,
     text: options.TextColumn = None,
     time: options.TimeColumn = None,
     source: options.SourceColumn = None,
@@ -46,24 +46,31 @@ def trends(
     html: options.Html = False,
     threads: options.Threads = None,
     seed: options.Seed = 0,
+    engine: options.Engine = "local",
+    master: options.Master = None,
 ) -> None:
     """Show the phrases that are rising in each window of a file or a live stream."""
     given: dict[str, Any] = dict(locals())
 
     def work() -> None:
+        if engine == "spark":
+            from retold.cli.engines import emit_table
+
+            emit_table("trends", given | {"sort": None, "output": None}, output, [data])
+            return
         from retold.api.trends import trends
         from retold.bursts.chunks import is_live
         from retold.cli.output import emit
         from retold.runtime.progress import note
 
-        if data == Path("-") and sys.stdin.isatty():
+        if data == "-" and sys.stdin.isatty():
             note("Reading texts as you type them. End with Ctrl-D, or name a file instead.")
         if output is not None:
             trends(**given)
         elif sys.stdout.isatty():
             from retold.cli.live import watching
 
-            with watching(endless=is_live(data)) as screen:
+            with watching(endless=is_live(Path(data))) as screen:
                 trends(**given, on_window=screen.show_closed, on_progress=screen.show_open)
         else:
             trends(**given, on_window=lambda rows: emit(rows, None))

@@ -1,0 +1,1 @@
+"""Graphs whose vertices are spread over shards."""

@@ -1,0 +1,159 @@
+"""`dedupe` on Spark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import polars as pl
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
+
+from retold.knn.duplicates import Rules, long_excess, note_outcome, note_wordless, settle_rules
+from retold.knn.wording import difference, shared_wording
+from retold.spark.corpus import ROW, Corpus
+from retold.spark.frames import to_polars
+from retold.spark.near.copies import Collapsing, collapse_corpora
+from retold.spark.near.frequencies import count_shingles
+from retold.spark.near.leaders import find_leaders
+from retold.spark.near.matches import Matching
+from retold.spark.tasks import map_groups, settle
+from retold.tables.header import VERBATIM
+from retold.text.normalize import Cleaning
+from retold.text.words import word_hashes
+
+_SHORT = 200
+
+
+def _wordings(members: pl.DataFrame) -> pl.DataFrame:
+    numbers = members["representative"].rle_id()
+    found = shared_wording(members["text"], numbers.to_numpy().astype(np.int32))
+    names = members["representative"].unique(maintain_order=True)
+    return found.with_columns(representative=names.gather(found["cluster"]))
+
+
+@dataclass(frozen=True, eq=False)
+class SparkDeduplication:
+    """Each `frame` is Spark's. The other tables are Polars', and come to the driver."""
+
+    frame: DataFrame
+    _corpus: Corpus
+
+    def _kept_of(self, rows: DataFrame) -> DataFrame:
+        kept = self.frame.where("id = representative").select(sql.col("id").alias("_id"))
+        return settle(rows.join(kept, "_id", "semi").orderBy(ROW).drop("_id", ROW))
+
+    @cached_property
+    def kept_frame(self) -> DataFrame:
+        """The input less its duplicates, with all of its columns as they were."""
+        return self._kept_of(self._corpus.original())
+
+    @property
+    def kept_as_written(self) -> DataFrame:
+        """What `keep` gets: from JSON to JSON, each record's own text."""
+        if VERBATIM not in self._corpus.source.schema:
+            return self.kept_frame
+        return self._kept_of(self._corpus.original(verbatim=True))
+
+    @cached_property
+    def clusters_frame(self) -> DataFrame:
+        """A row for each cluster of two or more, largest first."""
+        led = self.frame.where("id != representative").select("representative")
+        members = self.frame.join(led, "representative", "semi").select("id", "representative")
+        documents = self._corpus.table.select("id", ROW, "text", "source", "time")
+        members = settle(members.join(documents, "id"))
+        own_row = sql.when(sql.col("id") == sql.col("representative"), sql.col(ROW))
+        totals = members.groupBy("representative").agg(
+            sql.count("*").alias("size"),
+            sql.array_sort(sql.collect_set("source")).alias("sources"),
+            sql.min("time").alias("first_time"),
+            sql.max("time").alias("last_time"),
+            sql.min(own_row).alias(ROW),
+        )
+        # Copies are combined first, and a cluster's own text stands before its others.
+        place = sql.min(sql.when(own_row.isNull(), sql.col(ROW)).otherwise(-1)).alias("place")
+        texts = members.groupBy("representative", "text").agg(place)
+        schema = f"representative {self._corpus.id_type}, wording string"
+        wordings = map_groups(texts, ["representative"], _wordings, schema, order=["place"])
+        clusters = totals.join(wordings, "representative").orderBy(sql.desc("size"), ROW)
+        columns = ["representative", "size", "wording", "sources", "first_time", "last_time"]
+        return settle(clusters.select(columns))
+
+    def frame_with_text(self) -> DataFrame:
+        joined = self.frame.join(self._corpus.texts, "id")
+        return settle(joined.orderBy(ROW).drop(ROW))
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        return to_polars(self.frame)
+
+    @cached_property
+    def kept(self) -> pl.DataFrame:
+        return to_polars(self.kept_frame)
+
+    @cached_property
+    def clusters(self) -> pl.DataFrame:
+        return to_polars(self.clusters_frame)
+
+    def with_text(self) -> pl.DataFrame:
+        return to_polars(self.frame_with_text())
+
+    def weakest(self, count: int = 5) -> pl.DataFrame:
+        """The merges with the lowest scores under 1, and how each member differs."""
+        placed = self.frame.withColumn(ROW, sql.monotonically_increasing_id())
+        merges = placed.where("score < 1 AND representative IS NOT NULL").orderBy("score", ROW)
+        found = to_polars(merges.limit(count).select("id", "representative", "score"))
+        texts = {}
+        if ids := [*found["id"], *found["representative"]]:
+            rows = self._corpus.texts.where(sql.col("id").isin(ids)).select("id", "text")
+            texts = dict(to_polars(rows).iter_rows())
+        differences = [difference(texts[kept], texts[id]) for id, kept, _ in found.iter_rows()]
+        return found.with_columns(difference=pl.Series(differences, dtype=pl.String))
+
+
+def _tally(sparse: bool, texts: pl.Series) -> dict[str, int]:
+    short = texts.filter((texts.str.len_bytes() < _SHORT) & sparse)
+    wordless = np.diff(word_hashes(short).offsets) == 0 if len(short) else []
+    return {"excess": long_excess(texts), "wordless": int(np.count_nonzero(wordless))}
+
+
+def deduplicate(
+    corpora: Sequence[Corpus], prefer: str, cleaning: Cleaning, rules: Rules
+) -> SparkDeduplication:
+    """The input is the last of the corpora, and --against may stand before it."""
+    *others, corpus = corpora
+    corpus = corpus.timed
+    in_order = prefer == "earliest" and corpus.reading.roles["time"] is None
+    tally = partial(_tally, rules.metric in ("jaccard", "cosine"))
+    how = Collapsing(cleaning, None if in_order else prefer, tally=tally)
+    distinct = collapse_corpora([*others, corpus], how)
+    census = distinct.texts.census
+    rules = settle_rules(rules, int(census["excess"].sum()))
+    note_wordless(int(census["wordless"].sum()))
+    weighed = rules.metric == "cosine" and distinct.texts.count
+    frequencies = count_shingles(distinct.texts, rules.folded_shingle) if weighed else None
+    leaders = find_leaders(Matching(rules, frequencies), distinct).toDF("first", "leader", "score")
+
+    rows = settle(distinct.rows("own", corpus.id_type))
+    led = rows.join(leaders, "first", "left").select(
+        "row",
+        "id",
+        "place",
+        sql.coalesce("leader", "first", "place").alias("leader"),
+        sql.coalesce("score", sql.lit(1.0)).alias("score"),
+    )
+    names = {"representative": rows}
+    if others:
+        names["against"] = distinct.rows("other", others[0].id_type)
+    for name, side in names.items():
+        led = led.join(side.select("place", "id").toDF("leader", name), "leader", "left")
+    frame = settle(led.orderBy("row").select("id", "representative", "score", *list(names)[1:]))
+
+    sizes = frame.where("id != representative OR representative IS NULL").groupBy("representative")
+    named = sql.col("representative").isNotNull()
+    counts = sizes.count().groupBy(named).agg(sql.sum("count"), sql.count("*")).collect()
+    totals = {row[0]: (row[1], row[2]) for row in counts}
+    overlaps = totals.get(False, (0, 0))[0] if others else None
+    blank = int(distinct.own.census["blank"].sum())
+    note_outcome(corpus.count, *totals.get(True, (0, 0)), overlaps=overlaps, blank=blank)
+    return SparkDeduplication(frame, corpus)

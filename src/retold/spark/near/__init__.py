@@ -1,0 +1,1 @@
+"""Neighbours and near duplicates, among texts that are spread over shards."""
