@@ -61,6 +61,9 @@ class Deduplication:
             "representative", "size", "wording", "sources", "first_time", "last_time"
         )
 
+    def largest(self, count: int = 15) -> pl.DataFrame:
+        return self.clusters.head(count)
+
     def with_text(self) -> pl.DataFrame:
         """The table, with each row's text beside it."""
         return self.table.with_columns(text=self._documents.texts)

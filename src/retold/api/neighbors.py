@@ -19,7 +19,7 @@ from retold.measures.registry import Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.runtime.memory import require_memory
-from retold.runtime.progress import warn
+from retold.runtime.progress import note, warn
 from retold.runtime.threads import use_threads
 from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
@@ -123,6 +123,8 @@ def neighbors(
             )
         if table.is_empty():
             warn(f"No neighbours. {_why_none(job.search.pairs, min_score, method)}")
+        elif (served := int((table["rank"] == 1).sum())) < (asked := searched[0].counts.sum()):
+            note(f"{asked - served:,} of {asked:,} rows got no neighbour.")
         report = Report.of(job.search, method, edges, measured)
         return Neighbors(table, report, edges, queries, targets)
 

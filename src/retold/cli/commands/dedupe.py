@@ -71,6 +71,7 @@ def dedupe(
         from retold.api.dedupe import check_outputs, dedupe
         from retold.api.deduplication import Deduplication
         from retold.cli.output import emit, print_table, shows_text
+        from retold.runtime.progress import note
 
         if engine == "spark":
             from retold.cli.spark_output import check_spark_output, emit_frame
@@ -79,7 +80,11 @@ def dedupe(
         else:
             check_outputs([output, keep, clusters], [data, against])
         result, path = dedupe(**given), None if output is None else Path(output)
-        if isinstance(result, Deduplication):
+        if path is None and shows_text(path):
+            if (largest := result.largest()).height:
+                print_table(largest["size", "representative", "wording"], "The largest clusters")
+            note("Save the result with -o, --keep or --clusters.")
+        elif isinstance(result, Deduplication):
             emit(result.with_text() if shows_text(path) else result.table, path)
         else:
             emit_frame(result.frame_with_text() if shows_text(path) else result.frame, output)

@@ -95,6 +95,9 @@ class SparkDeduplication:
     def clusters(self) -> pl.DataFrame:
         return to_polars(self.clusters_frame)
 
+    def largest(self, count: int = 15) -> pl.DataFrame:
+        return to_polars(self.clusters_frame.limit(count))
+
     def with_text(self) -> pl.DataFrame:
         return to_polars(self.frame_with_text())
 
