@@ -21,7 +21,7 @@ from retold.tables.write import flat_cells
 type Inputs = Source | Sequence[Source]
 
 _FIRST_COLUMNS = ("id", "time", "time_precision", "source", "title", "text")
-_CONTENT = ("text", "time", "source")
+CONTENT = ("text", "time", "source")
 
 
 def list_inputs(data: Inputs) -> list[Source]:
@@ -41,9 +41,12 @@ def list_inputs(data: Inputs) -> list[Source]:
     return items
 
 
-def _content_ids(table: pl.DataFrame) -> pl.Series:
-    """Hash text, time, source and occurrence number. This must never change: studies store it."""
-    occurrence = pl.int_range(pl.len()).over(_CONTENT)
+def content_ids(table: pl.DataFrame, before: pl.Series | int = 0) -> pl.Series:
+    """Hash text, time, source and occurrence number. This must never change: studies store it.
+
+    `before` counts the rows with the same content in earlier parts of the input.
+    """
+    occurrence = pl.int_range(pl.len()).over(CONTENT) + before
     parts = (occurrence, pl.col("time").dt.epoch("us"), pl.col("source"), pl.col("text"))
     joined = pl.concat_str((part.cast(pl.String).fill_null("") for part in parts), separator="\0")
     keys = table.select(joined.cast(pl.Binary)).to_series()
@@ -59,6 +62,11 @@ def _storable(column: pl.Series) -> pl.Series:
     return column
 
 
+def as_stored(table: pl.DataFrame) -> pl.DataFrame:
+    table = pl.DataFrame([_storable(column) for column in table])
+    return table.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
+
+
 def _some(ids: pl.Series) -> str:
     more = f" and {len(ids) - 5:,} more" if len(ids) > 5 else ""
     return ", ".join(repr(str(id)[:80]) for id in ids.head(5)) + more
@@ -69,7 +77,7 @@ def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     if table["id"].dtype != known["id"].dtype:
         table, known = (frame.cast({"id": pl.String}) for frame in (table, known))
     all_known = known
-    known = known.select("id", *_CONTENT).filter(pl.col("id").is_in(table["id"].implode()))
+    known = known.select("id", *CONTENT).filter(pl.col("id").is_in(table["id"].implode()))
     same = pl.all_horizontal(
         *(pl.col(name).eq_missing(pl.col(f"{name}_known")) for name in ("text", "time")),
         source_key(pl.col("source")).eq_missing(source_key(pl.col("source_known"))),
@@ -78,7 +86,7 @@ def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     if len(changed) and is_of_items(table):
         note(f"Documents with a known id and other content, given an ending: {len(changed):,}.")
         rows = table["id"].is_in(changed["id"].implode()).arg_true()
-        endings = _content_ids(table[rows]).str.head(8)
+        endings = content_ids(table[rows]).str.head(8)
         ids = table["id"].clone().scatter(rows, table["id"].gather(rows) + "#" + endings)
         return without_known(table.with_columns(ids), all_known)
     if len(changed):
@@ -102,10 +110,9 @@ def read_inputs(inputs: Sequence[Source], columns: Columns) -> tuple[pl.DataFram
                 raise
             warn(f"Input {position} has no rows{' that meet --where' * bool(columns.where)}.")
             continue
-        table = pl.DataFrame([_storable(column) for column in documents.table])
+        table = as_stored(documents.table)
         rows += len(table)
         if not documents.ids_given:
-            table = table.with_columns(_content_ids(table))
-        table = table.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
+            table = table.with_columns(content_ids(table))
         tables.append(without_known(table, stack(tables)) if tables else table)
     return stack(tables), rows
