@@ -18,7 +18,7 @@ from retold.tables.values import as_numbers
 
 type Row = Sequence[str]
 
-VERBATIM = "\0verbatim"
+VERBATIM = "\x1fverbatim"
 # A header stands within this many rows of the top. So many more show what the data looks like.
 TOP_ROWS = 30
 SAMPLE_ROWS = 1000
