@@ -9,13 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from retold.memes.census import Census
 from retold.memes.corpus import DAY, EARLIEST, facts
 from retold.memes.quoting import is_cited
 from retold.memes.rewording.chance import has_own_word
 from retold.memes.rewording.frames import WORDS
 from retold.memes.rewording.rarity import Statistics
 from retold.memes.spans import Spans, covered_share, cut_spans
-from retold.runtime.arrays import offsets_of
 from retold.text.words import folded_characters
 
 REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase"])
@@ -32,28 +32,19 @@ _NOTICE = (
 )
 
 
-def _most_shared(links: pl.DataFrame, size: int) -> pl.Series:
-    """The most words that each row shares with one earlier. A pair's links stand together."""
-    a, b, words = (links[name].to_numpy() for name in ("a", "b", "words"))
-    firsts = np.flatnonzero(np.diff(a, prepend=-1) | np.diff(b, prepend=-1))
-    most = np.zeros(size, np.int64)
-    np.maximum.at(most, a[firsts], np.diff(offsets_of(words)[np.append(firsts, a.size)]))
-    return pl.Series("shared", most)
-
-
-def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+def _settings(mentions: pl.DataFrame, census: Census, corpus: pl.DataFrame) -> pl.DataFrame:
     """A setting is a document that holds the meme, and is otherwise unlike any before it."""
     rest = pl.col("length") - pl.col("words")
     margin = pl.min_horizontal(pl.col("start") - pl.col("head"), pl.col("tail") - pl.col("end"))
-    shared = _most_shared(links, len(corpus)).gather(mentions["row"])
+    shared = census.shared.gather(mentions["row"])
     mentions = mentions.with_columns(shared, *facts(corpus, mentions["row"], "length")).filter(
         rest >= 4, 4 * rest >= pl.col("words"), 2 * (pl.col("shared") - pl.col("words")) < rest
     )
     memes = mentions["meme"].to_numpy()
     mentions = mentions.filter(np.bincount(memes)[memes] >= 3)
-    known = facts(corpus, mentions["row"], "opens", "order", "source", "head", "tail")
+    known = facts(corpus, mentions["row"], "opens", "source", "head", "tail")
     return (
-        mentions.with_columns(known)
+        mentions.with_columns(*known, order=census.order.gather(mentions["row"]))
         .lazy()
         .with_columns(
             edge=margin <= (0.15 * pl.col("tail")).clip(None, _EDGE_CHARACTERS),
@@ -66,14 +57,12 @@ def _settings(mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame)
     )
 
 
-def _burst_window(corpus: pl.DataFrame) -> int:
+def _burst_window(census: Census) -> int:
     """A tenth of the time that the corpus covers, from an hour to two weeks."""
-    times = corpus["opens"].filter(corpus["opens"] > EARLIEST)
-    covered = (times.quantile(0.95) or 0) - (times.quantile(0.05) or 0)
-    return int(np.clip(covered / 10, _HOUR, 14 * DAY))
+    return int(np.clip(census.period / 10, _HOUR, 14 * DAY))
 
 
-def _timing(settings: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+def _timing(settings: pl.DataFrame, census: Census) -> pl.DataFrame:
     """Whether half of a meme falls in one burst, and how widely the middle 80% is spread."""
     timed = settings.filter(pl.col("opens") > EARLIEST).sort("meme", "opens", "order")
     memes = timed["meme"].to_numpy()
@@ -93,16 +82,14 @@ def _timing(settings: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
     return timed.group_by("meme").agg(
         timed=pl.len(),
         stragglers=((pl.col("opens") - pl.median("opens")).abs() > 60 * DAY).sum(),
-        burst=pl.min("half") <= _burst_window(corpus),
+        burst=pl.min("half") <= _burst_window(census),
         duration=spread("opens"),
-        coverage=spread("order") / max(1, (corpus["opens"] > EARLIEST).sum()),
+        coverage=spread("order") / max(1, census.dated),
     )
 
 
-def _gather_signs(
-    mentions: pl.DataFrame, links: pl.DataFrame, corpus: pl.DataFrame
-) -> pl.DataFrame:
-    settings = _settings(mentions, links, corpus)
+def _gather_signs(mentions: pl.DataFrame, census: Census, corpus: pl.DataFrame) -> pl.DataFrame:
+    settings = _settings(mentions, census, corpus)
     memes = settings.group_by("meme").agg(
         pl.median("words"),
         pl.sum("minor"),
@@ -115,7 +102,7 @@ def _gather_signs(
     # A text that mostly travels alone is no footer, even if some have put words before it.
     sizes = pl.Series(np.bincount(mentions["meme"].to_numpy())).gather(memes["meme"])
     memes = memes.filter(4 * pl.col("settings") >= sizes)
-    return memes.join(_timing(settings, corpus), on="meme", how="left")
+    return memes.join(_timing(settings, census), on="meme", how="left")
 
 
 def _is_habit() -> pl.Expr:
@@ -190,7 +177,9 @@ def _sayings(
     sample = sample.filter(pl.int_range(pl.len()).over("meme") < 20)
     own = has_own_word(cut_spans(texts, sample), sample["uses"].to_numpy(), statistics)
     signs = sample.select(
-        "meme", cited=pl.col("stock") & is_cited(texts, sample), coined=pl.col("occasional") & own
+        "meme",
+        cited=pl.col("stock") & is_cited(texts, sample),
+        coined=pl.col("occasional") & pl.Series(own),
     )
     return signs.group_by("meme").mean().filter(pl.max_horizontal("cited", "coined") >= 0.5)
 
@@ -218,16 +207,19 @@ def _ignored(mentions: pl.DataFrame, texts: pl.Series, phrases: Sequence[str]) -
 
 def mark_boilerplate(
     mentions: pl.DataFrame,
-    links: pl.DataFrame,
+    census: Census,
     corpus: pl.DataFrame,
     texts: pl.Series,
     ignore: Sequence[str],
     statistics: Statistics,
 ) -> pl.DataFrame:
     """List the memes that are boilerplate, each with its `reason`."""
-    signs = _gather_signs(mentions, links, corpus)
+    signs = _gather_signs(mentions, census, corpus)
     marked = signs.select(
-        "meme", "settings", reason=_reason(len(corpus)), occasional=_is_occasional(len(corpus))
+        "meme",
+        "settings",
+        reason=_reason(census.documents),
+        occasional=_is_occasional(census.documents),
     ).drop_nulls()
     marked = marked.join(_riders(mentions, marked), on="meme", how="anti")
     sayings = _sayings(mentions, marked, texts, statistics)

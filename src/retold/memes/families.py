@@ -8,7 +8,7 @@ import polars as pl
 
 from retold.graphs.components import components
 from retold.memes.spans import Spans
-from retold.runtime.arrays import Array, Hashes
+from retold.runtime.arrays import Array, Hashes, Ids
 
 
 def link_digests(links: pl.DataFrame) -> Hashes:
@@ -22,13 +22,18 @@ def sum_digests(digests: Hashes, groups: Array, size: int) -> Hashes:
     return sums
 
 
+def number_stretches(spans: Spans) -> Ids:
+    """Give one number to the spans that touch, or that others join up."""
+    order = spans.order()
+    reach = np.maximum.accumulate(spans.ends[order])
+    stretches = np.zeros(order.size, np.int32)
+    stretches[order[1:]] = np.cumsum(spans.starts[order[1:]] > reach[:-1], dtype=np.int32)
+    return stretches
+
+
 def family_keys(links: pl.DataFrame, digests: Hashes) -> Hashes:
     """Give each link a digest of its whole family, which changes when any link in it does."""
-    starts, ends = spans = Spans.both_sides(links)
-    order = spans.order()
-    reach = np.maximum.accumulate(ends[order])
-    stretches = np.zeros(order.size, np.int32)
-    stretches[order[1:]] = np.cumsum(starts[order[1:]] > reach[:-1], dtype=np.int32)
+    stretches = number_stretches(Spans.both_sides(links))
     a, b = np.split(stretches, 2)
     size = int(stretches.max(initial=0)) + 1
     families = components(a, b, size)[a]

@@ -14,12 +14,16 @@ MOST_TIES = 32
 MOST_EARLIER = 100
 
 
-def _summed(edges: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+def add_edges(edges: pl.DataFrame, units: pl.Expr) -> pl.DataFrame:
     """Weights are whole thousandths while they are added, so that no order changes the sum."""
-    edges = edges.filter(independent(corpus, edges["a"], edges["b"]))
-    units = (1000 * pl.col("weight")).ceil().cast(pl.Int64)
-    summed = edges.select("a", "b", weight=units).group_by("a", "b").agg(pl.sum("weight") / 1000)
+    edges = edges.select("a", "b", weight=units.cast(pl.Int64))
+    summed = edges.group_by("a", "b").agg(pl.sum("weight") * 0.001)
     return summed.sort("a", "weight", "b", descending=[False, True, False])
+
+
+def _summed(edges: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
+    edges = edges.filter(independent(corpus, edges["a"], edges["b"]))
+    return add_edges(edges, (1000 * pl.col("weight")).ceil())
 
 
 def _share_with_ties(

@@ -8,6 +8,7 @@ import polars as pl
 
 from retold.graphs.components import components
 from retold.memes.boilerplate import REASONS, mark_boilerplate
+from retold.memes.census import Census, take_census
 from retold.memes.clusters import cluster_places
 from retold.memes.corpus import facts
 from retold.memes.forerunners import EXCERPT_WORDS, part_from_forerunners
@@ -128,14 +129,17 @@ def split_boilerplate(
     texts: pl.Series,
     ignore: Sequence[str],
     statistics: Statistics,
+    census: Census | None = None,
 ) -> tuple[pl.DataFrame, Grouping]:
     """Give what is left of the links without boilerplate, and the memes that are boilerplate.
 
-    Links come in the time order of a. They gain `own`, the share that is not boilerplate.
+    Links come in the time order of a. They gain `own`, the share that is not boilerplate. With
+    the `census` of the whole corpus, they may be only some whole families.
     """
     found = find_places(links)
     places = found.table.with_columns(meme=cluster_places(found, links))
-    reasons = mark_boilerplate(places, links, corpus, texts, ignore, statistics)
+    census = census or take_census(links, corpus)
+    reasons = mark_boilerplate(places, census, corpus, texts, ignore, statistics)
     marked = places.join(reasons.with_row_index("number"), on="meme", maintain_order="left")
     marked = marked.with_columns(meme=pl.col("number").cast(pl.Int32))
     memes = reasons.select("reason", _anchors(marked, links, corpus))

@@ -14,7 +14,7 @@ from retold.runtime.ordering import stable_order
 _PARTNERS, _CROWD, _PARTNERS_IN_CROWD = 100, 1000, 10
 
 
-class _Holdings(NamedTuple):
+class Holdings(NamedTuple):
     """Each holding's source and time, and the range of holdings that it is paired with."""
 
     sources: Ids
@@ -55,7 +55,7 @@ def _median(values: Ints, first: int, stop: int) -> int:
 
 
 @bare_kernel
-def _measure(holdings: _Holdings, by_source: Ids, offsets: Ints, tally: _Tally, out: Ints) -> int:
+def _measure(holdings: Holdings, by_source: Ids, offsets: Ints, tally: _Tally, out: Ints) -> int:
     """Write each pair's a, b, memes and median lag, or -1 for none. Count the pairs."""
     sources, opens, firsts, stops = holdings
     met, memes, starts, ends, lags = tally
@@ -85,26 +85,28 @@ def _measure(holdings: _Holdings, by_source: Ids, offsets: Ints, tally: _Tally, 
     return pairs
 
 
-def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
-    """Count the memes of each pair of sources, a < b. A lag is a length of time, never negative."""
+def lay_out_holdings(holdings: pl.DataFrame) -> Holdings:
     holdings = holdings.select("meme", "source", "opens").drop_nulls("source")
     memes, sources, opens = (column.to_numpy(writable=True) for column in holdings)
-    sizes, totals = np.bincount(memes), np.bincount(sources)
+    sizes = np.bincount(memes)
     bounds, places = offsets_of(sizes), np.arange(memes.size)
     reach = np.where(sizes > _CROWD, _PARTNERS_IN_CROWD, _PARTNERS)[memes]
     firsts = np.maximum(bounds[memes], places - reach)
-    stops = np.minimum(bounds[memes + 1], places + reach + 1)
-    meetings = np.bincount(sources, stops - firsts).astype(np.int64)
+    return Holdings(sources, opens, firsts, np.minimum(bounds[memes + 1], places + reach + 1))
+
+
+def measure_pairs(held: Holdings, totals: Ints) -> pl.DataFrame:
+    """Describe the pairs of each source with later ones. `totals` counts each source's memes."""
+    sources = held.sources
+    meetings = np.bincount(sources, held.stops - held.firsts).astype(np.int64)
     tally = _Tally(
         np.empty(totals.size + 1, np.int32),
         *np.zeros((3, totals.size), np.int64),
         lags=np.empty(meetings.max(initial=0), np.int64),  # type: ignore[misc]
     )
     out = np.empty((4, np.minimum(meetings, totals.size).sum()), np.int64)
-    held = _Holdings(sources, opens, firsts, stops)
-    a, b, shared, lags = out[
-        :, : _measure(held, stable_order(sources), offsets_of(totals), tally, out)
-    ]
+    offsets = offsets_of(np.bincount(sources))
+    a, b, shared, lags = out[:, : _measure(held, stable_order(sources), offsets, tally, out)]
     pairs = pl.DataFrame(
         {
             "a": a,
@@ -115,3 +117,9 @@ def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
         }
     )
     return pairs[stable_order(shared.max(initial=0) - shared, a, b)]
+
+
+def pair_sources(holdings: pl.DataFrame) -> pl.DataFrame:
+    """Count the memes of each pair of sources, a < b. A lag is a length of time, never negative."""
+    held = lay_out_holdings(holdings)
+    return measure_pairs(held, np.bincount(held.sources))

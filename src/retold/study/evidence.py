@@ -7,7 +7,6 @@ documents gives the same links as tracing them all at once with those statistics
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from retold.memes.corpus import measure_extents
@@ -19,7 +18,7 @@ from retold.memes.rewording.chance import by_chance
 from retold.memes.rewording.link import Statistics, Stored, link_batch
 from retold.memes.seeds import Index
 from retold.memes.spans import Spans, covered_share
-from retold.runtime.arrays import Hashes, Ids, offsets_of
+from retold.runtime.arrays import Bools, Hashes, Ids, offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.ordering import stable_order
 from retold.runtime.together import together
@@ -33,9 +32,9 @@ VERSION = 2
 # From this version on, a word's hash is the same. So postings and statistics still serve.
 SAME_HASHES_SINCE = 1
 
-_EXTENTS, _POSTINGS = "evidence/extents", "evidence/postings"
-_PASSAGES, _REWORDINGS = "evidence/passages", "evidence/rewordings"
-_SENTENCES, _STATISTICS = "evidence/sentences", "evidence/statistics_"
+EXTENTS, POSTINGS = "evidence/extents", "evidence/postings"
+PASSAGES, REWORDINGS = "evidence/passages", "evidence/rewordings"
+SENTENCES, STATISTICS = "evidence/sentences", "evidence/statistics_"
 _SPANS = ("a", "a_start", "a_end", "b", "b_start", "b_end")
 _ALREADY_ALIGNED = 0.7
 
@@ -65,17 +64,33 @@ class _Aligned(NamedTuple):
     extents: pl.DataFrame
 
 
+def as_evidence(links: pl.DataFrame) -> pl.DataFrame:
+    return links.select(*_SPANS, "words", "score", "a_depth", "b_depth")
+
+
 def _with_depths(links: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     sides = (links.select(row=side, start=f"{side}_start", end=f"{side}_end") for side in "ab")
     depths = reply_depths(texts, pl.concat(sides))
-    return links.select(
-        *_SPANS, "words", "score", a_depth=depths[: len(links)], b_depth=depths[len(links) :]
+    a, b = depths[: len(links)], depths[len(links) :]
+    return as_evidence(links.with_columns(a_depth=a, b_depth=b))
+
+
+def turn_round(links: pl.DataFrame, backward: pl.Series) -> pl.DataFrame:
+    """Sentences are linked in row order, which need not be the order of time."""
+    opposite = zip(_SPANS, _SPANS[3:] + _SPANS[:3], strict=True)
+    return links.with_columns(
+        pl.when(backward).then(other).otherwise(name).alias(name) for name, other in opposite
     )
+
+
+def is_aligned(spans: Spans, cover: Spans) -> Bools:
+    """A sentence link adds nothing where passages account for both of its ends."""
+    return covered_share(spans, cover) >= _ALREADY_ALIGNED
 
 
 def read_postings(study: Snapshot) -> list[Hashes]:
     """Give sorted runs of entries, as they were read: joining them would copy them."""
-    return [run.to_numpy() for part in study.parts(_POSTINGS) for run in part["entry"].get_chunks()]
+    return [run.to_numpy() for part in study.parts(POSTINGS) for run in part["entry"].get_chunks()]
 
 
 def _find_passages(
@@ -83,12 +98,12 @@ def _find_passages(
 ) -> _Aligned:
     words = split_words(batch.texts[batch.first_row :])
     extents = measure_extents(words)
-    change.append(_EXTENTS, extents)
+    change.append(EXTENTS, extents)
     if before is not None:
-        extents = pl.concat([before.read(_EXTENTS), extents], rechunk=True)
+        extents = pl.concat([before.read(EXTENTS), extents], rechunk=True)
     offsets = offsets_of(extents["length"].to_numpy())
     entries = build_postings(words, options.shingle_words, int(offsets[batch.first_row]))
-    change.append(_POSTINGS, pl.DataFrame({"entry": entries}), "uncompressed")
+    change.append(POSTINGS, pl.DataFrame({"entry": entries}), "uncompressed")
     if before is None:
         index = Index(entries, offsets, batch.order)
         return _Aligned(link_passages(index, words, options.min_words), None, extents)
@@ -110,24 +125,19 @@ def _find_rewordings(
     found = link_batch(
         options.rewording, texts, passages=passages, first_row=batch.first_row, stored=stored
     )
-    change.append(_SENTENCES, found.sentences)
+    change.append(SENTENCES, found.sentences)
     if not batch.first_row:
         for name, frame in found.statistics.items():
-            change.append(_STATISTICS + name, frame)
-    # Sentences are linked in row order, which need not be the order of time.
+            change.append(STATISTICS + name, frame)
     backward = pl.Series(batch.order[found.links["a"]] < batch.order[found.links["b"]])
-    opposite = zip(_SPANS, _SPANS[3:] + _SPANS[:3], strict=True)
-    links = found.links.with_columns(
-        pl.when(backward).then(other).otherwise(name).alias(name) for name, other in opposite
-    )
-    links = _with_depths(links, batch.texts)
-    change.append(_REWORDINGS, links)
+    links = _with_depths(turn_round(found.links, backward), batch.texts)
+    change.append(REWORDINGS, links)
     return links, found.statistics
 
 
 def _read_statistics(study: Snapshot) -> Statistics:
-    names = (name for name in study.manifest.tables if name.startswith(_STATISTICS))
-    return {name.removeprefix(_STATISTICS): study.read(name) for name in names}
+    names = (name for name in study.manifest.tables if name.startswith(STATISTICS))
+    return {name.removeprefix(STATISTICS): study.read(name) for name in names}
 
 
 def has_current_hashes(study: Snapshot) -> bool:
@@ -156,12 +166,9 @@ def _merge_links(
     if rewordings is not None:
         if options.memes == "sentences":
             links = links.clear()
-        # A sentence link adds nothing where passages account for both of its ends.
-        aligned = np.minimum(
-            covered_share(Spans.side(rewordings, "a"), Spans.side(links, "a")),
-            covered_share(Spans.side(rewordings, "b"), Spans.both_sides(links)),
-        )
-        rewordings = rewordings.filter(aligned < _ALREADY_ALIGNED).with_columns(reworded=True)
+        aligned = is_aligned(Spans.side(rewordings, "a"), Spans.side(links, "a"))
+        aligned &= is_aligned(Spans.side(rewordings, "b"), Spans.both_sides(links))
+        rewordings = rewordings.filter(~aligned).with_columns(reworded=True)
         links = pl.concat([links, rewordings], how="vertical_relaxed")
     # Sentence links with one a and b come in one batch, so a stable sort settles every tie.
     return links[stable_order(order[links["a"]], order[links["b"]])]
@@ -189,7 +196,7 @@ def find_evidence(
         stored = None if statistics is None else Stored(statistics)
         rewordings, used = _find_rewordings(batch, options, change, stored, aligned.links)
     passages = _mark_chance(aligned, batch, options, used)
-    change.append(_PASSAGES, passages)
+    change.append(PASSAGES, passages)
     return Evidence(
         _merge_links(passages, rewordings, options, batch.order),
         passages.filter("chance"),
@@ -200,27 +207,27 @@ def find_evidence(
 
 def extend_evidence(batch: Batch, options: Options, change: Change, before: Snapshot) -> Evidence:
     """Link a further batch, and give its links with those that were stored."""
-    growing = (_EXTENTS, _POSTINGS, _PASSAGES, _SENTENCES, _REWORDINGS, _STATISTICS)
+    growing = (EXTENTS, POSTINGS, PASSAGES, SENTENCES, REWORDINGS, STATISTICS)
     change.keep(before.manifest, [t for t in before.manifest.tables if t.startswith(growing)])
 
     def reword() -> tuple[pl.DataFrame | None, Statistics]:
         if options.memes == "shingles":
             return None, {}
-        stored = Stored(_read_statistics(before), before.read(_SENTENCES), batch.texts.gather)
+        stored = Stored(_read_statistics(before), before.read(SENTENCES), batch.texts.gather)
         links, statistics = _find_rewordings(batch, options, change, stored, None)
-        return pl.concat([before.read(_REWORDINGS), links]), statistics
+        return pl.concat([before.read(REWORDINGS), links]), statistics
 
     aligned, (rewordings, statistics), old = together(
         partial(_find_passages, batch, options, change, before),
         reword,
-        partial(before.read, _PASSAGES),
+        partial(before.read, PASSAGES),
     )
     new = _mark_chance(aligned, batch, options, statistics)
     stale = pair_keys(old).is_in(aligned.pairs.implode())
     passages = pl.concat([old.filter(~stale), new])
     if stale.any():
-        del change.manifest.tables[_PASSAGES]
-    change.append(_PASSAGES, passages if stale.any() else new)
+        del change.manifest.tables[PASSAGES]
+    change.append(PASSAGES, passages if stale.any() else new)
     return Evidence(
         _merge_links(passages, rewordings, options, batch.order),
         passages.filter("chance"),

@@ -12,7 +12,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, BinaryIO, Literal, Self
 
 import polars as pl
 
@@ -44,6 +44,15 @@ class Manifest:
     tables: dict[str, list[str]] = field(default_factory=dict)
     # The CRC-32 of each part that has one. Parquet would read a flipped bit as another value.
     checksums: dict[str, int] = field(default_factory=dict)
+
+    def name_part(self, table: str) -> str:
+        """List one more part of a table."""
+        parts = self.tables.setdefault(table, [])
+        parts.append(f"{table}/{len(parts):06}-{secrets.token_hex(4)}.parquet")
+        return parts[-1]
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=1, sort_keys=True) + "\n"
 
 
 class _Damaged(InputError):
@@ -140,12 +149,16 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def _write(table: str, frame: pl.DataFrame, file: Path, compression: Compression) -> int:
-    """Give the part's checksum."""
+def write_part(frame: pl.DataFrame, file: Path | BinaryIO, compression: Compression) -> None:
     # Row groups are read and written in parallel, so long texts need short groups.
     rows = min(len(frame) * _GROUP_BYTES // (int(frame.estimated_size()) + 1) + 1, _GROUP_ROWS)
+    frame.write_parquet(file, compression=compression, statistics=False, row_group_size=rows)
+
+
+def _write(table: str, frame: pl.DataFrame, file: Path, compression: Compression) -> int:
+    """Give the part's checksum."""
     try:
-        frame.write_parquet(file, compression=compression, statistics=False, row_group_size=rows)
+        write_part(frame, file, compression)
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"Could not write the table {table} ({error}). If the disk is full, make room and "
@@ -167,7 +180,7 @@ class Change:
     """Parts on their way into a study. Nobody sees them until `changing` ends without error."""
 
     def __init__(self, draft: Path, before: Manifest, writers: Executor) -> None:
-        self._draft, self._writers = draft, writers
+        self.draft, self._writers = draft, writers
         self.manifest = Manifest(generation=before.generation + 1)
         self.written: dict[str, Future[int]] = {}
 
@@ -180,13 +193,18 @@ class Change:
 
     def append(self, table: str, frame: pl.DataFrame, compression: Compression = "lz4") -> None:
         """Start to write a part, while the work goes on."""
-        parts = self.manifest.tables.setdefault(table, [])
-        part = f"{table}/{len(parts):06}-{secrets.token_hex(4)}.parquet"
-        parts.append(part)
-        file = self._draft / _draft_name(part)
+        part = self.manifest.name_part(table)
+        file = self.draft / _draft_name(part)
         self.written[part] = self._writers.submit(_write, table, frame, file, compression)
         if thread_count() == 1:
             self.written[part].result()
+
+    def adopt(self, table: str, file: Path, checksum: int) -> None:
+        """Take over a part that was written into the `draft`."""
+        part = self.manifest.name_part(table)
+        _flush(file.rename(self.draft / _draft_name(part)))
+        self.written[part] = Future()
+        self.written[part].set_result(checksum)
 
 
 def _is_ours(folder: Path) -> bool:
@@ -278,9 +296,7 @@ def changing(path: Path) -> Iterator[Change]:
             sums = before.checksums | {part: job.result() for part, job in change.written.items()}
             for parts in change.manifest.tables.values():
                 change.manifest.checksums.update({p: sums[p] for p in parts if p in sums})
-            (draft / MANIFEST).write_text(
-                json.dumps(asdict(change.manifest), indent=1, sort_keys=True) + "\n"
-            )
+            (draft / MANIFEST).write_text(change.manifest.to_json())
             _flush(draft / MANIFEST)
         if not change.written:
             shutil.rmtree(incoming)

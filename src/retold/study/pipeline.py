@@ -31,6 +31,10 @@ from retold.tables.where import NoMatch
 from retold.text.footprint import TRACE, TRACE_OF_SENTENCES
 
 
+def fresh_state(documents: int) -> dict[str, int]:
+    return {"version": VERSION, "learned_from": documents, "documents": documents}
+
+
 def _analyse(
     documents: pl.DataFrame,
     options: Options,
@@ -39,7 +43,7 @@ def _analyse(
     statistics: Statistics | None = None,
 ) -> None:
     """Analyse all documents, or with `before` only link those that it lacks."""
-    state = {"version": VERSION, "learned_from": len(documents), "documents": len(documents)}
+    state = fresh_state(len(documents))
     first_row = 0
     if before is not None:
         state["learned_from"] = before.manifest.evidence["learned_from"]
@@ -57,17 +61,21 @@ def _analyse(
         partial(number_voices, documents, options.across),
         Earlier if before is None else partial(Earlier.read, before),
     )
-    if blank := int((evidence.extents["length"][first_row:] == 0).sum()):
-        note(f"Nothing to compare in {count_rows(blank)}: kept, with no mentions.")
+    note_blanks(int((evidence.extents["length"][first_row:] == 0).sum()))
     corpus = times.with_columns(*evidence.extents, *voices, order=batch.order)
     Results(documents, corpus, options, change.append).derive(evidence, earlier)
 
 
-def _note_intake(documents: pl.DataFrame, rows_read: int) -> None:
-    if repeated := rows_read - len(documents):
+def note_blanks(blank: int) -> None:
+    if blank:
+        note(f"Nothing to compare in {count_rows(blank)}: kept, with no mentions.")
+
+
+def note_intake(documents: int, undated: int, rows_read: int) -> None:
+    if repeated := rows_read - documents:
         note(f"Left out {count_rows(repeated)} whose id and content came before.")
-    if undated := documents["time"].null_count():
-        say = note if undated == len(documents) else warn
+    if undated:
+        say = note if undated == documents else warn
         say(f"No time in {count_rows(undated)}. Such rows join memes, but have no origin or flow.")
 
 
@@ -82,7 +90,7 @@ def _store(documents: pl.DataFrame, change: Change) -> None:
         change.append("documents", documents)
 
 
-def _settle_across(documents: pl.DataFrame, options: Options) -> Options:
+def settle_across(documents: pl.DataFrame, options: Options) -> Options:
     across = find_column(documents, ["series"], options.across, "--across")
     if across is not None and documents[across].dtype.is_nested():
         raise InputError(f"Column {across!r} holds lists or records. Give --across another.")
@@ -102,8 +110,8 @@ def trace_study(
     with changing(path) as change:
         with keeping_habit(None) as habit:
             documents, rows_read = read_inputs(inputs, options.columns)
-        options = _settle_across(documents, replace(options, dates_seen=habit.order))
-        _note_intake(documents, rows_read)
+        options = settle_across(documents, replace(options, dates_seen=habit.order))
+        note_intake(len(documents), documents["time"].null_count(), rows_read)
         documents, spellings = unify_sources(documents)
         _store(documents, change)
         change.append(SPELLINGS, spellings)
@@ -163,7 +171,7 @@ def add_to_study(
                 outcome = " Nothing changed." * (details is None)
                 note(f"{_why_nothing_is_new(rows_read, columns)}.{outcome}")
             return
-        _note_intake(new, rows_read)
+        note_intake(len(new), new["time"].null_count(), rows_read)
         state = before.manifest.evidence
         doubled = len(documents) >= 2 * state.get("learned_from", 0)
         current = state.get("version") == VERSION and state.get("documents") == len(old)

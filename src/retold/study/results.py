@@ -19,8 +19,54 @@ from retold.runtime.arrays import offsets_of
 from retold.runtime.progress import stage
 from retold.runtime.together import together
 from retold.study.evidence import Evidence
+from retold.study.hyperlinks import is_in_flow, list_links, resolve_links
 from retold.study.options import Options
 from retold.study.regrouping import Earlier, Plain, Write, best_flow, regroup, store_memes
+
+TOP_ORDER = (
+    ~pl.col("listed"),
+    pl.col("reason").is_not_null(),
+    *(-pl.col(name) for name in ("voices", "documents", "words")),
+    *map(pl.col, ("order", "anchor")),
+)
+
+
+def memes_table(memes: pl.DataFrame, first_rank: int = 1) -> pl.DataFrame:
+    """From named memes in their TOP_ORDER, with the id of what each is `part_of`."""
+    return memes.select(
+        *(pl.col("id").alias("meme"), "text", "documents", "sources"),
+        *("first_time", "last_time", "origin"),
+        boilerplate=pl.col("reason").is_not_null(),
+        rank=pl.when("listed").then(first_rank + pl.int_range(pl.len())),
+        first_source="first_source",
+        tied="tied",
+        variants="variants",
+        words=pl.col("words").round().cast(pl.Int64),
+        reason=pl.col("reason").cast(pl.String).fill_null(pl.col("aside")),
+        part_of="part_of",
+    )
+
+
+def voice_holdings(described: Described, listed: pl.Series, corpus: pl.DataFrame) -> pl.DataFrame:
+    owners = described.owners("mentions")
+    firsts = described.mentions["new_voice"].to_numpy() & listed.to_numpy()[owners]
+    return first_holdings(described.mentions.select("row", meme=owners).filter(firsts), corpus)
+
+
+def plain_holders(described: Described, corpus: pl.DataFrame) -> pl.DataFrame:
+    owners = described.owners("mentions")
+    plain = described.memes["reason"].is_null().gather(owners)
+    return timed_holders(described.mentions.with_columns(meme=owners).filter(plain), corpus)
+
+
+def write_sources(sources: pl.DataFrame, names: pl.Series, write: Write) -> None:
+    sources = sources.insert_column(0, names)
+    write("sources", sources.sort("influence", descending=True, maintain_order=True))
+
+
+def name_pairs(pairs: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    ends = (names.gather(pairs[side]).alias(f"source_{side}") for side in "ab")
+    return pairs.select(*ends, pl.exclude("a", "b"))
 
 
 @dataclass(frozen=True)
@@ -67,10 +113,8 @@ class Results:
                 partial(self._memes, described, commonplaces), partial(self._flow, described, flow)
             )
         names = distinct_names(self.documents["source"])
-        sources = describe_sources(holdings, pairs, flow, self.corpus).insert_column(0, names)
-        self.write("sources", sources.sort("influence", descending=True, maintain_order=True))
-        ends = (names.gather(pairs[side]).alias(f"source_{side}") for side in "ab")
-        self.write("source_pairs", pairs.select(*ends, pl.exclude("a", "b")))
+        write_sources(describe_sources(holdings, pairs, flow, self.corpus), names, self.write)
+        self.write("source_pairs", name_pairs(pairs, names))
 
     def _of(self, column: str, rows: pl.Series) -> pl.Series:
         return self.documents[column].gather(rows)
@@ -79,9 +123,9 @@ class Results:
         self, described: Described, commonplaces: pl.DataFrame
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Write memes, variants and mentions. Give the sources' holdings, and their pairs."""
-        described = described._replace(memes=self._with_distinct_ids(described.memes))
+        described = described._replace(memes=self.with_distinct_ids(described.memes))
         texts, memes = together(
-            partial(self._write_wordings, described),
+            partial(self.write_wordings, described),
             partial(rank_memes, described, commonplaces, self.corpus),
         )
         _, holdings = together(
@@ -91,50 +135,30 @@ class Results:
         return holdings  # type: ignore[no-any-return]
 
     def _hold(self, memes: pl.DataFrame, described: Described) -> tuple[pl.DataFrame, pl.DataFrame]:
-        owners = described.owners("mentions")
-        firsts = described.mentions["new_voice"].to_numpy() & memes["listed"].to_numpy()[owners]
-        listed = described.mentions.select("row", meme=owners).filter(firsts)
-        holdings = first_holdings(listed, self.corpus)
+        holdings = voice_holdings(described, memes["listed"], self.corpus)
         return holdings, pair_sources(holdings)
 
-    def _with_distinct_ids(self, memes: pl.DataFrame) -> pl.DataFrame:
+    def with_distinct_ids(self, memes: pl.DataFrame) -> pl.DataFrame:
         """One span can found both a meme and the boilerplate within it."""
         again = (~memes["id"].is_first_distinct()).arg_true()
         others = meme_ids(memes[again], self.documents["id"], "+")
         return memes.with_columns(memes["id"].clone().scatter(again, others))
 
-    def _write_memes(self, memes: pl.DataFrame) -> None:
-        boilerplate = pl.col("reason").is_not_null()
-        memes = (
-            memes.with_columns(part_of=memes["id"].gather(memes["part_of"]))
-            .filter("crossing")
-            .sort(
-                *("listed", boilerplate, "voices", "documents", "words", "order", "anchor"),
-                descending=[True, False, True, True, True, False, False],
-                maintain_order=True,
-            )
-        )
+    def name_memes(self, memes: pl.DataFrame) -> pl.DataFrame:
         first = memes["first_row"]
-        table = memes.select(
-            meme="id",
-            text="text",
-            documents="documents",
-            sources="sources",
+        return memes.with_columns(
             first_time=self._of("time", first),
             last_time=self._of("time", memes["last_row"]),
             origin=pl.when("one_origin").then(self._of("id", first)),
-            boilerplate=boilerplate,
-            rank=pl.when("listed").then(pl.int_range(1, pl.len() + 1)),
             first_source=pl.when("one_source").then(self._of("source", first)),
-            tied="tied",
-            variants="variants",
-            words=pl.col("words").round().cast(pl.Int64),
-            reason=pl.col("reason").cast(pl.String).fill_null(pl.col("aside")),
-            part_of="part_of",
         )
-        self.write("memes", table)
 
-    def _write_wordings(self, described: Described) -> pl.Series:
+    def _write_memes(self, memes: pl.DataFrame) -> None:
+        memes = memes.with_columns(part_of=memes["id"].gather(memes["part_of"]))
+        memes = memes.filter("crossing").sort(TOP_ORDER, maintain_order=True)
+        self.write("memes", memes_table(self.name_memes(memes)))
+
+    def write_wordings(self, described: Described) -> pl.Series:
         """Write mentions and variants, and give each meme's usual text."""
         memes = described.memes
 
@@ -165,15 +189,11 @@ class Results:
         """Write flow, links and influence. Give the flow between rows."""
         kind, size = self.options.flow, len(self.corpus)
         if flow is None:
-            owners = described.owners("mentions")
-            plain = described.memes["reason"].is_null().gather(owners)
-            mentions = described.mentions.with_columns(meme=owners).filter(plain)
-            holders = timed_holders(mentions, self.corpus)
+            holders = plain_holders(described, self.corpus)
             flow = mention_flow(holders, self.corpus, kind)
         self.write("flow", self._named(flow, "borrows_from"))
-        links = self._explicit_links()
-        found = pl.struct("a", "b").is_in(flow.select(pl.struct("a", "b")).to_series().implode())
-        marked = links.select("a", "b", in_flow=found if len(links) else pl.lit(False))
+        links = resolve_links(*list_links(self.documents))
+        marked = links.select("a", "b", in_flow=is_in_flow(links, flow))
         self.write("links", self._named(marked, "links_to"))
 
         scores = rank_all_earlier(holders, self.corpus) if kind == "all" else rank_edges(flow, size)
@@ -189,23 +209,3 @@ class Results:
             self._of("id", edges["b"]).alias(target),
         )
         return edges.select(*ends, pl.exclude("a", "b"))
-
-    def _explicit_links(self) -> pl.DataFrame:
-        """Resolve the `links` column against ids, then addresses. Others lead out of the corpus."""
-        rows = self.documents.select(pl.selectors.by_name("id", "url", "links", require_all=False))
-        rows = rows.with_columns(a=pl.int_range(pl.len(), dtype=pl.Int32))
-        if rows.schema.get("links") != pl.List(pl.String):
-            return rows.clear().select("a", b="a", weight=1.0)
-        names = pl.concat(
-            rows.select(b="a", links=pl.col(name).cast(pl.String))
-            for name in ("id", "url")
-            if name in rows
-        )
-        links = rows.select("a", "links").explode("links")
-        links = links.join(names.unique("links", keep="first"), on="links").select("a", "b")
-        return (
-            links.filter(pl.col("a") != pl.col("b"))
-            .unique()
-            .sort("a", "b")
-            .with_columns(weight=1.0)
-        )

@@ -13,11 +13,20 @@ def source_key(name: pl.Expr) -> pl.Expr:
     return spaced.str.to_uppercase().str.to_lowercase()  # Capitals first, so that ß is ss.
 
 
-def unify_sources(documents: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Give each source its commonest spelling, on a tie the first. List what that replaced."""
-    spellings = documents.select("source").group_by("source", maintain_order=True).len()
+def choose_spellings(spellings: pl.DataFrame) -> pl.DataFrame:
+    """Give each `source` its `usual` spelling: that with the highest `len`, on a tie the first."""
     usual = pl.col("source").get(pl.col("len").arg_max()).over(source_key(pl.col("source")))
-    rare = spellings.with_columns(usual=usual).filter(pl.col("source") != pl.col("usual"))
+    return spellings.with_columns(usual=usual)
+
+
+def unify_sources(
+    documents: pl.DataFrame, chosen: pl.DataFrame | None = None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Give each source its commonest spelling, or the `chosen` one. List what that replaced."""
+    if chosen is None:
+        counts = documents.select("source").group_by("source", maintain_order=True).len()
+        chosen = choose_spellings(counts)
+    rare = chosen.filter(pl.col("source") != pl.col("usual"))
     replaced = documents.select(document="id", spelling="source")
     if rare.is_empty():
         return documents, replaced.clear()

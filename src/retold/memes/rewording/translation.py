@@ -10,8 +10,8 @@ from retold.runtime.jit import kernel
 from retold.runtime.threads import run_blocks
 from retold.text.words import split_words
 
-_MOST_PASSAGES = 100_000
-_MOST_CHARACTERS = 1000
+MOST_PASSAGES = 100_000
+MOST_CHARACTERS = 1000
 # One swap may be chance, and a probability from a few is shrunk towards zero.
 _FEWEST_SWAPS = 2
 _PRIOR_SWAPS = 2
@@ -21,7 +21,7 @@ _LEAST_PROBABILITY = 0.02
 def _in_context(texts: pl.Series, passages: pl.DataFrame, side: str) -> pl.DataFrame:
     """Give each term of one side of the passages, with the terms before and after it."""
     start = passages[f"{side}_start"]
-    length = (passages[f"{side}_end"] - start).clip(upper_bound=_MOST_CHARACTERS)
+    length = (passages[f"{side}_end"] - start).clip(upper_bound=MOST_CHARACTERS)
     words = split_words(texts.gather(passages[side]).str.slice(start, length), stem=STEM_LETTERS)
     offsets, terms = terms_between(words, words.offsets)[0]
     owners = np.repeat(np.arange(len(passages), dtype=np.int32), np.diff(offsets))
@@ -41,7 +41,7 @@ def learn_table(texts: pl.Series, passages: pl.DataFrame | None) -> pl.DataFrame
     """
     swaps = pl.DataFrame(schema={"a": pl.UInt32, "b": pl.UInt32, "before": pl.UInt32})
     if passages is not None and len(changed := passages.filter(pl.col("score") < 1)):
-        changed = changed.gather_every(len(changed) // _MOST_PASSAGES + 1)
+        changed = changed.gather_every(len(changed) // MOST_PASSAGES + 1)
         a, b = (_in_context(texts, changed, side) for side in "ab")
         swaps = a.join(b, on=["passage", "before", "after"]).filter(pl.col("a") != pl.col("b"))
     # A swap counts once for each term that it follows, so that one form letter teaches nothing.
