@@ -4,8 +4,11 @@ import random
 from dataclasses import dataclass
 from types import SimpleNamespace
 
+import numpy as np
 import polars as pl
 
+from retold.graphs.components import components
+from retold.memes.influence import rank_edges
 from retold.spark.shards.parcels import Inbox, Send, pack_parcels, shard_of
 
 
@@ -26,6 +29,9 @@ class ListMail:
     def collect(self, *names):
         return Inbox(0, [self.only(*names).parcels])
 
+    def table(self, name):
+        return self.collect(name).take(name)
+
 
 @dataclass
 class ListShards:
@@ -42,10 +48,40 @@ class ListShards:
         return SimpleNamespace(value=value)
 
 
+def posted(name, table, to):
+    return ListMail(pl.concat(pack_parcels([Send(name, table, to)], 0, 0)))
+
+
 def dealt(name, table, starts):
     table = table.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
-    send = Send(name, table, shard_of(table["row"], starts))
-    return ListMail(pl.concat(pack_parcels([send], 0, 0)))
+    return posted(name, table, shard_of(table["row"], starts))
+
+
+def find_components(mail, starts):
+    a, b = mail.table("edges")
+    vertices, ends = np.unique(pl.concat([a, b]).to_numpy(), return_inverse=True)
+    lowest = vertices[components(*np.split(ends, 2), vertices.size)]
+    table = pl.DataFrame({"vertex": vertices, "component": lowest}).filter(vertices != lowest)
+    return posted("components", table, shard_of(table["vertex"] // 2**32, starts))
+
+
+def rank_rows(mail, name, starts):
+    scores = rank_edges(mail.table(name), int(starts[-1]))
+    table = pl.DataFrame({"vertex": np.arange(scores.size), "score": scores}).reverse()
+    return posted(name, table, shard_of(table["vertex"], starts))
+
+
+def stored_tables(mails):
+    """Join the lines of each file, as Spark's writer would, and the parts of each table."""
+    parcels = sum(mails[1:], mails[0]).parcels.filter(pl.col("name").str.starts_with("file "))
+    files = (
+        parcels.sort("sender", "serial").group_by("name", "sender", maintain_order=True).agg("rows")
+    )
+    tables = {}
+    for name, _, lines in files.iter_rows():
+        part = pl.read_parquet(b"".join(line + b"1" for line in lines))
+        tables.setdefault(name.removeprefix("file ").replace("-", "/"), []).append(part)
+    return {name: pl.concat(parts) for name, parts in tables.items()}
 
 
 def retellings(seed, count=120):

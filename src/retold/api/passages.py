@@ -1,11 +1,9 @@
 """Which passages do these texts share?"""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from retold.api.engines import on_spark
+from retold.api.engines import on_spark, run_on_spark
 from retold.api.others import read_other
 from retold.memes.listing import (
     PARTNERS,
@@ -68,9 +66,8 @@ def passages(
     and b of `pairs` say. `reworded` also finds shuffled, rephrased and summarised text; it is on
     by default with `pairs`. Offsets are code points, end exclusive.
     """
-    arguments = locals()
     if on_spark(engine, master, data):
-        return _from_spark(**arguments)
+        return pl.DataFrame(run_on_spark("passages", locals()).toArrow())
     check_limits(shingle, min_words, partners)
     with use_threads(threads):
         columns = Columns(text, id, time, source, where, date_order, html)
@@ -110,18 +107,6 @@ def passages(
         pl.col("words").cast(pl.Int64),
     )
     return result.with_columns(_wording(texts, links, side) for side in "ab" if with_text)
-
-
-def _from_spark(
-    data: Any, engine: str, master: str | None, threads: int | None, **options: Any
-) -> pl.DataFrame:
-    from retold.spark.frames import to_polars
-    from retold.spark.jobs.passages import passages
-    from retold.spark.session import get_session, plain_errors
-
-    with use_threads(threads), plain_errors():
-        get_session(master, data)
-        return to_polars(passages(data, **options))
 
 
 def _wording(texts: pl.Series, links: pl.DataFrame, side: str) -> pl.Series:

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from retold.api.engines import on_spark, run_on_spark
 from retold.api.study import Study
 from retold.memes.matching import MIN_WORDS, SHINGLE
-from retold.memes.rewording.options import Rewording
 from retold.runtime.arguments import checked
+from retold.runtime.errors import InputError
 from retold.runtime.threads import use_threads
 from retold.study.details import read_details
 from retold.study.evidence import borrow_statistics
@@ -15,7 +17,6 @@ from retold.study.folder import Snapshot
 from retold.study.intake import Inputs, list_inputs
 from retold.study.options import Options
 from retold.study.pipeline import trace_study
-from retold.tables.documents import Columns
 from retold.tables.read import Source
 
 
@@ -43,6 +44,8 @@ def trace(
     date_order: str | None = None,
     html: bool = False,
     threads: int | None = None,
+    engine: str = "local",
+    master: str | None = None,
 ) -> Study:
     """Group what documents share into memes, trace its flow, and write a study to `output`.
 
@@ -51,16 +54,9 @@ def trace(
     `statistics` names another study whose corpus statistics to use, in place of learning them.
     `sources` is a table of what you know about each source, such as its party.
     """
-    options = Options(
-        flow=flow,
-        memes=memes,
-        shingle=shingle,
-        min_words=min_words,
-        across=across,
-        ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
-        rewording=Rewording(rewording, similarity, model),
-        columns=Columns(text, id, time, source, where, date_order, html),
-    )
+    if on_spark(engine, master, data):
+        return _from_spark(locals())
+    options = Options.of(locals())
     with use_threads(threads):
         learned = (
             None if statistics is None else borrow_statistics(Snapshot(Path(statistics)), options)
@@ -68,3 +64,14 @@ def trace(
         details = None if sources is None else read_details(sources)
         trace_study(list_inputs(data), Path(output), options, learned, details)
     return Study.open(output)
+
+
+def _from_spark(arguments: dict[str, Any]) -> Study:
+    from retold.spark.paths import local_path
+
+    if (path := local_path(arguments["output"])) is None:
+        raise InputError(
+            "A Study opens only on this machine. Use retold.spark.trace for this path."
+        )
+    run_on_spark("trace", arguments)
+    return Study.open(path)

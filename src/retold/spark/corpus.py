@@ -137,14 +137,18 @@ class Corpus:
         )
 
     @property
+    def example(self) -> pl.DataFrame:
+        """A few rows with the columns of Documents.table."""
+        everything = replace(self.reading.columns, where=None)
+        top = self.timed.reading._replace(columns=everything).documents(self._top, 0)
+        assert top is not None
+        return top.table
+
+    @property
     def table(self) -> DataFrame:
         """The columns of Documents.table, and _row."""
-        timed = self.timed
-        everything = replace(self.reading.columns, where=None)
-        top = timed.reading._replace(columns=everything).documents(self._top, 0)
-        assert top is not None
-        schema = spark_schema({**top.table.schema, ROW: pl.Int64})
-        return timed.map(lambda documents, rows: documents.table.with_columns(rows), schema)
+        schema = spark_schema({**self.example.schema, ROW: pl.Int64})
+        return self.timed.map(lambda documents, rows: documents.table.with_columns(rows), schema)
 
     def original(self, *, verbatim: bool = False) -> DataFrame:
         """_row, _id, and the input's own columns or else each JSON record as it was written."""

@@ -17,6 +17,15 @@ type Location = str | os.PathLike[str]
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/")
 
 
+class Address(str):
+    """A path like a Path, which would turn s3a://bucket into s3a:/bucket."""
+
+    __slots__ = ()
+
+    def __fspath__(self) -> str:
+        return str(self)
+
+
 def address(path: Location) -> str:
     """A path without a scheme is on the driver's file system, as it is for the local engine."""
     text = os.fspath(path)
@@ -64,6 +73,9 @@ class Place:
 
     def names(self) -> list[str]:
         return sorted(status.getPath().getName() for status in self._files.listStatus(self._path))
+
+    def make_folder(self) -> None:
+        self._files.mkdirs(self._path)
 
     def remove(self) -> None:
         self._files.delete(self._path, True)

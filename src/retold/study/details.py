@@ -60,7 +60,7 @@ def carry_details(before: Snapshot, sources: pl.Series, change: Change) -> None:
             change.append(DETAILS, details)
 
 
-def store_details(details: pl.DataFrame, sources: pl.Series, change: Change) -> None:
+def fit_details(details: pl.DataFrame, sources: pl.Series) -> pl.DataFrame:
     """Rows for unknown sources are stored too, since a later `add` may bring them."""
     sources = sources.drop_nulls().unique().sort()
     details = _respelt(details, sources)
@@ -69,7 +69,7 @@ def store_details(details: pl.DataFrame, sources: pl.Series, change: Change) -> 
             f"--sources has no row for {len(lacking):,} of {len(sources):,} sources, such as "
             f"{lacking[0][:80]!r}. Names must be spelt as in the documents."
         )
-    change.append(DETAILS, details)
+    return details
 
 
 def stored_details(study: Snapshot) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -98,18 +98,24 @@ def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     return table.filter(~pl.col("id").is_in(known["id"].implode()))
 
 
+def readable[I, T](inputs: Sequence[I], read: Callable[[I], T], columns: Columns) -> Iterator[T]:
+    """Read each input that has rows. It is an error only if none has."""
+    found = False
+    for position, data in enumerate(inputs, 1):
+        try:
+            yield read(data)
+            found = True
+        except NoMatch:
+            if position == len(inputs) and not found:
+                raise
+            warn(f"Input {position} has no rows{' that meet --where' * bool(columns.where)}.")
+
+
 def read_inputs(inputs: Sequence[Source], columns: Columns) -> tuple[pl.DataFrame, int]:
     """Give the documents of all inputs, each once, and the number of rows that were read."""
     tables: list[pl.DataFrame] = []
     rows = 0
-    for position, data in enumerate(inputs, 1):
-        try:
-            documents = read_documents(data, columns)
-        except NoMatch:
-            if position == len(inputs) and not tables:
-                raise
-            warn(f"Input {position} has no rows{' that meet --where' * bool(columns.where)}.")
-            continue
+    for documents in readable(inputs, lambda data: read_documents(data, columns), columns):
         table = as_stored(documents.table)
         rows += len(table)
         if not documents.ids_given:

@@ -1,5 +1,6 @@
 """The options that a study was traced with, which every later `add` follows."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -33,6 +34,19 @@ class Options:
         for phrase in self.ignore:
             if not any(character.isalnum() for character in phrase):
                 raise InputError(f"--ignore {phrase!r} has no words. Give the text to ignore.")
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """From the arguments of `trace`."""
+        plain = {name: given[name] for name in ("flow", "memes", "shingle", "min_words", "across")}
+        columns = ("text", "id", "time", "source", "where", "date_order", "html")
+        ignore = given["ignore"]
+        return cls(
+            **plain,
+            ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),
+            rewording=Rewording(given["rewording"], given["similarity"], given["model"]),
+            columns=Columns(**{name: given[name] for name in columns}),
+        )
 
     @property
     def shingle_words(self) -> int:

@@ -13,7 +13,7 @@ from retold.memes.rewording.link import Statistics
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, stage, warn
 from retold.runtime.together import together
-from retold.study.details import DETAILS, carry_details, store_details
+from retold.study.details import DETAILS, carry_details, fit_details
 from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import read_inputs, without_known
@@ -116,7 +116,7 @@ def trace_study(
         _store(documents, change)
         change.append(SPELLINGS, spellings)
         if details is not None:
-            store_details(details, documents["source"], change)
+            change.append(DETAILS, fit_details(details, documents["source"]))
         _analyse(documents, options, change, statistics=statistics)
 
 
@@ -163,7 +163,7 @@ def add_to_study(
         if details is None:
             carry_details(before, documents["source"], change)
         else:
-            store_details(details, documents["source"], change)
+            change.append(DETAILS, fit_details(details, documents["source"]))
         if idle:
             change.keep(before.manifest, [t for t in before.manifest.tables if t != DETAILS])
             change.describe(before.manifest.options, before.manifest.evidence)

@@ -59,9 +59,8 @@ def plain_holders(described: Described, corpus: pl.DataFrame) -> pl.DataFrame:
     return timed_holders(described.mentions.with_columns(meme=owners).filter(plain), corpus)
 
 
-def write_sources(sources: pl.DataFrame, names: pl.Series, write: Write) -> None:
-    sources = sources.insert_column(0, names)
-    write("sources", sources.sort("influence", descending=True, maintain_order=True))
+def sources_table(sources: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    return sources.insert_column(0, names).sort("influence", descending=True, maintain_order=True)
 
 
 def name_pairs(pairs: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
@@ -113,7 +112,8 @@ class Results:
                 partial(self._memes, described, commonplaces), partial(self._flow, described, flow)
             )
         names = distinct_names(self.documents["source"])
-        write_sources(describe_sources(holdings, pairs, flow, self.corpus), names, self.write)
+        sources = describe_sources(holdings, pairs, flow, self.corpus)
+        self.write("sources", sources_table(sources, names))
         self.write("source_pairs", name_pairs(pairs, names))
 
     def _of(self, column: str, rows: pl.Series) -> pl.Series:

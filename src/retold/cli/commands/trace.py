@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -7,8 +7,10 @@ from retold.cli.details import SourceDetails
 from retold.cli.job import run_job
 from retold.cli.options import (
     DateOrder,
+    Engine,
     Html,
     IdColumn,
+    Master,
     SourceColumn,
     TextColumn,
     Threads,
@@ -16,11 +18,14 @@ from retold.cli.options import (
     Where,
 )
 
+# The findings are read on the driver, which a larger study might not fit.
+_MOST_SHOWN = 1_000_000
+
 
 def trace(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Files of documents.")],
+    inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Files of documents.")],
     output: Annotated[
-        Path, Option("-o", "--output", metavar="STUDY", help="The folder to write the study to.")
+        str, Option("-o", "--output", metavar="STUDY", help="The folder to write the study to.")
     ],
     flow: Annotated[
         str, Option(metavar="best|chain|all|pairs", help="Which earlier documents get an edge.")
@@ -62,35 +67,34 @@ def trace(
     date_order: DateOrder = None,
     html: Html = False,
     threads: Threads = None,
+    engine: Engine = "local",
+    master: Master = None,
 ) -> None:
     """Find the passages and sayings that travel, and who had them first."""
+    arguments: dict[str, Any] = locals() | {"ignore": ignore or ()}
+    del arguments["inputs"]
 
     def work() -> None:
+        from retold.api.engines import on_spark
         from retold.api.trace import trace
         from retold.cli.findings import print_findings
 
-        study = trace(
-            inputs,
-            output,
-            flow=flow,
-            memes=memes,
-            shingle=shingle,
-            min_words=min_words,
-            across=across,
-            ignore=ignore or (),
-            rewording=rewording,
-            similarity=similarity,
-            model=model,
-            statistics=statistics,
-            sources=sources,
-            text=text,
-            id=id,
-            time=time,
-            source=source,
-            where=where,
-            date_order=date_order,
-            html=html,
-        )
-        print_findings(study)
+        if on_spark(engine, master):
+            _run_on_spark(inputs, arguments)
+        else:
+            print_findings(trace(list(map(Path, inputs)), **arguments))
 
     run_job(work, threads)
+
+
+def _run_on_spark(inputs: list[str], arguments: dict[str, Any]) -> None:
+    from retold.api.engines import run_on_spark
+    from retold.api.study import Study
+    from retold.cli.findings import print_findings
+    from retold.spark.paths import Address, local_path
+    from retold.study.folder import read_manifest
+
+    run_on_spark("trace", arguments | {"data": list(map(Address, inputs))})
+    path = local_path(arguments["output"])
+    if path and read_manifest(path).evidence["documents"] <= _MOST_SHOWN:
+        print_findings(Study.open(path))

@@ -57,12 +57,13 @@ def passages(
     where: str | None = None,
     date_order: str | None = None,
     html: bool = False,
+    master: str | None = None,
 ) -> DataFrame:
     """List shared passages, with the options and the rows of `retold.passages`."""
     check_limits(shingle, min_words, partners)
     reworded = pairs is not None if reworded is None else reworded
     listing = Listing(min(shingle, min_words), min_words, partners, reworded, with_text)
-    spark = get_session(data=data)
+    spark = get_session(master, data)
     with plain_errors():
         columns = Columns(text, id, time, source, where, date_order, html)
         corpus = read_corpus(spark, [data], columns)

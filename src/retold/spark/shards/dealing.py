@@ -13,6 +13,7 @@ from retold.runtime.arrays import Ints, offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.progress import stage
 from retold.spark.corpus import Corpus, Reading
+from retold.spark.session import is_local
 from retold.spark.shards.parcels import PARCELS, pack_parcels
 from retold.spark.shards.steps import Mail, Sends, Shards
 from retold.spark.tasks import settle
@@ -37,7 +38,7 @@ def shard_size(spark: SparkSession) -> int:
     if (size := spark.conf.get(SHARD_SIZE, None)) is not None:
         return max(int(as_bytes(size)), 1)
     context, settings = spark.sparkContext, spark.sparkContext.getConf()
-    local = context.master.startswith("local")
+    local = is_local(spark)
     memory = settings.get(f"spark.{'driver' if local else 'executor'}.memory") or "1g"
     cores = context.defaultParallelism if local else settings.get("spark.executor.cores") or 1
     return min(max(int(as_bytes(memory)) // int(cores) // _GROWTH, _SMALLEST), _LARGEST)
@@ -61,7 +62,7 @@ def even_cuts(weights: pl.Series, parts: int) -> Ints:
     """Where each of so many runs of about equal weight starts. A heavy row leaves some empty."""
     before = offsets_of(weights.to_numpy())
     cuts = np.searchsorted(before, np.arange(parts) * (before[-1] / parts))
-    return np.minimum(cuts, len(weights) - 1)
+    return cuts.clip(None, len(weights) - 1)
 
 
 def _deal_piece(

@@ -57,7 +57,7 @@ def _thin(held: _Held, size: int, series: Ids, rule: Rule) -> int:
             taken += 1
         elif not (rule.first and at in (0, other)):
             entries[at] = _DROPPED
-    kept = 0
+    kept = np.int64(0)
     for at in range(size):
         if entries[at] != _DROPPED:
             tally[series[entries[at]]] = 0
@@ -147,3 +147,9 @@ def relay_holders(name: str, offers: pl.DataFrame, rule: Rule, lenders: int | No
     return Send(
         name, pl.DataFrame({"entry": entries[chosen], "borrower": borrowers}), senders[chosen]
     )
+
+
+def later_holders(offers: pl.DataFrame) -> pl.DataFrame:
+    """Make each `sender` of a `key` a `borrower` from the first, its `lender`."""
+    pairs = offers.select("key", borrower="sender", lender=pl.min("sender").over("key"))
+    return pairs.filter(pl.col("borrower") != pl.col("lender"))

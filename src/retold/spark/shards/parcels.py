@@ -23,6 +23,8 @@ PARCELS = {
 # Java's collector is slow with arrays that fill half of one of its regions.
 _PARCEL_BYTES = 1 << 18
 _BATCH_BYTES = 1 << 21
+# Spark writes bytes as they are only as lines of text. This, which ends Parquet, ends each line.
+LINE_END = b"1"
 
 
 class Send(NamedTuple):
@@ -31,6 +33,13 @@ class Send(NamedTuple):
     name: str
     table: pl.DataFrame
     to: Array | pl.Series | None = None
+
+
+class File(NamedTuple):
+    """Bytes that end with LINE_END. Their parcels are lines, and no shard receives them."""
+
+    name: str
+    content: bytes
 
 
 class Inbox:
@@ -42,6 +51,9 @@ class Inbox:
         for batch in parcels:
             for name, sender, serial, rows in batch.drop("to").iter_rows():
                 self._tables.setdefault(name, []).append((sender, serial, unpack(rows)))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tables
 
     def take(self, name: str, *, sender: bool = False) -> pl.DataFrame:
         """Hand a table over, once. With `sender`, a column of that name says who sent each row."""
@@ -78,13 +90,24 @@ def _cut(send: Send, home: int) -> Iterator[tuple[int, pl.DataFrame]]:
             yield shard, table.slice(start, min(step, bounds[shard + 1] - start))
 
 
-def pack_parcels(sends: Iterable[Send], sender: int, home: int) -> Iterator[pl.DataFrame]:
+def _parcels(send: Send | File, home: int) -> Iterator[tuple[int, bytes]]:
+    if isinstance(send, Send):
+        yield from ((shard, pack(table)) for shard, table in _cut(send, home))
+        return
+    start, size = 0, len(send.content)
+    while start < size:
+        stop = send.content.index(LINE_END, min(start + _PARCEL_BYTES, size - 1))
+        yield home, send.content[start:stop]
+        start = stop + 1
+
+
+def pack_parcels(sends: Iterable[Send | File], sender: int, home: int) -> Iterator[pl.DataFrame]:
     """Give batches of parcels. `home` is the shard that keeps what has no address."""
     waiting: list[tuple[str, int, int, int, bytes]] = []
     size = 0
-    parcels = ((send.name, *parcel) for send in sends for parcel in _cut(send, home))
-    for serial, (name, shard, table) in enumerate(parcels):
-        waiting.append((name, shard, sender, serial, rows := pack(table)))
+    parcels = ((send.name, *parcel) for send in sends for parcel in _parcels(send, home))
+    for serial, (name, shard, rows) in enumerate(parcels):
+        waiting.append((name, shard, sender, serial, rows))
         if (size := size + len(rows)) > _BATCH_BYTES:
             yield pl.DataFrame(waiting, PARCELS, orient="row")
             waiting, size = [], 0

@@ -11,12 +11,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 from retold.runtime.progress import stage
 from retold.spark.frames import Schema, to_polars, unpack
-from retold.spark.shards.parcels import PARCELS, Inbox, Send, pack_parcels
+from retold.spark.shards.parcels import PARCELS, File, Inbox, Send, pack_parcels
 from retold.spark.tasks import Frames, beside, map_batches, map_partitions, settle
 
 _ROWS_AT_ONCE = 1 << 22
 
-type Sends = Iterable[Send]
+type Sends = Iterable[Send | File]
 type Step = Callable[[Inbox], Sends]
 
 
