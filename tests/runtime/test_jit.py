@@ -25,6 +25,22 @@ from retold.runtime.jit import kernel
 def advance(value):
     return value + step()
 """
+TAKES_A_TUPLE = """
+from typing import NamedTuple
+from retold.runtime.jit import kernel
+
+class {0}(NamedTuple):
+    value: int
+
+@kernel
+def unpack(box):
+    return box.value + 1
+
+def advance(value):
+    return unpack({0}(value))
+
+advance.stats = unpack.stats
+"""
 SCRIPT = "from retold.caller import advance as f; print(f(40), len(f.stats.cache_hits))"
 
 
@@ -53,6 +69,12 @@ def test_the_cache_is_reused_until_an_imported_file_changes(package):
     assert run(package) == (41, True)
     (package / "helper.py").write_text(HELPER.format(2))
     assert run(package) == (42, False)
+
+
+def test_a_stale_cache_may_name_a_class_that_is_gone(package):
+    for name in ("Old", "New"):
+        (package / "caller.py").write_text(TAKES_A_TUPLE.format(name))
+        assert run(package) == (41, False)
 
 
 def test_kernels_work_with_no_writable_cache_folder(package):

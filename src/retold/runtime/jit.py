@@ -41,7 +41,10 @@ def _source_stamp(path: Path) -> bytes:
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+        stamp = _source_stamp(Path(function.__code__.co_filename))
+        self._cache_file._source_stamp = stamp
+        # numba compares this before it unpickles an index, which may name classes that are gone.
+        self._cache_file._version += stamp.hex()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first load its whole compiler, which a cached kernel does not need.

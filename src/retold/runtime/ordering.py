@@ -22,7 +22,7 @@ def stable_order(*columns: Array) -> Ids:
     """Give the positions that sort by the first column, then the next. No value is negative."""
     order = np.arange(columns[0].size, dtype=np.int32)
     for column in reversed(columns):
-        keys = np.require(column, np.int32, "CW")
+        keys = np.require(column, np.int32, ("C", "W"))
         if keys.min(initial=0) < 0:
             raise ValueError("Cannot sort by negative numbers.")
         slots, out = np.zeros(keys.max(initial=0) + 2, np.int32), np.empty_like(order)
