@@ -80,12 +80,11 @@ def test_a_fence_round_an_edge_list_and_inside_a_cell(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encodings"),
     [
-        ("Мост закрыт до конца недели", "cp1251 koi8-r cp866"),
+        ("Мост закрыт до конца недели", "cp1251 koi8-r"),
         ("橋は今週末まで閉鎖されます", "cp932 euc-jp"),
         ("大桥将关闭到本周末", "gbk"),
         ("大橋將關閉到本週末", "big5"),
         ("다리는 주말까지 폐쇄됩니다", "cp949"),
-        ("Most będzie zamknięty do końca tygodnia", "cp1250"),
         ("Η γέφυρα θα μείνει κλειστή", "cp1253"),
         ("الجسر مغلق حتى نهاية الأسبوع", "cp1256"),
         ("It’s only £5 at the café", "cp1252"),

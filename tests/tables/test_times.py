@@ -36,6 +36,10 @@ def shown(values, order=None):
         "14/03/24 21:30:05",
         "14.03.2024 21:30:05",
         "14-Mar-24 21:30:05",
+        "14/Mar/2024:22:30:05 +0100",
+        "2024-03-14T22:30:05+01:00[Europe/Paris]",
+        "2024-03-15 00:30:05 MSK",
+        "9:30:05 PM · Mar 14, 2024",
         "20240314213005",
         "20240314T213005Z",
         "２０２４-03-14 21:30:05",
@@ -134,6 +138,11 @@ def test_an_unreadable_time_is_refused(written):
 def test_a_few_unreadable_times_count_as_undated(caplog):
     assert shown(["2024-01-01"] * 20 + ["2024-13-45", "unknown"])[-3:] == ["2024-01-01", None, None]
     assert "2 rows" in caplog.text
+
+
+def test_the_zero_time_of_a_program_is_no_time():
+    written = ["0001-01-01T00:00:00Z", "0000-00-00 00:00:00", "March 14, 2024 9pm"]
+    assert shown(written) == [None, None, "2024-03-14 21:00"]
 
 
 def test_zero_among_epoch_seconds_is_no_time():

@@ -11,13 +11,8 @@ from retold.runtime.arguments import checked
 from retold.runtime.errors import require_choice
 from retold.runtime.progress import note, warn
 from retold.runtime.threads import use_threads
-from retold.tables.edges import (
-    EdgeColumns,
-    EmptyEdgeTable,
-    both_ways,
-    read_edges,
-    read_node_weights,
-)
+from retold.tables.edges import EdgeColumns, EmptyEdgeTable, both_ways, read_node_weights
+from retold.tables.networks import read_network
 from retold.tables.read import Source
 from retold.tables.values import counted
 
@@ -54,12 +49,15 @@ def rank(
     with use_threads(threads):
         wanted = None if personalize is None else read_node_weights(personalize)
         try:
-            table = read_edges(edges, EdgeColumns(source, target, weight, where, header))
+            table, listed = read_network(edges, EdgeColumns(source, target, weight, where, header))
         except EmptyEdgeTable:
             warn("The edge list has no rows, so there is nothing to rank.")
             return pl.DataFrame(schema={"node": pl.String, "score": pl.Float64})
-        nodes, sources, targets = number_nodes(table["source"], table["target"])
-        table = table.with_columns(source=sources, target=targets)
+        # A graph file may list nodes that have no edge.
+        alone = [] if listed is None else [listed["node"]]
+        ends = (pl.concat([table[end], *alone]) for end in ("source", "target"))
+        nodes, sources, targets = number_nodes(*ends)
+        table = table.with_columns(source=sources[: table.height], target=targets[: table.height])
         if group is not None:
             nodes, table, _ = by_site(nodes, table, group)
         size = f"{counted(nodes.len(), 'node')} by {counted(table.height, 'edge')}"

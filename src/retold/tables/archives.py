@@ -81,15 +81,15 @@ def _why_no_page(record: WarcRecord, item: Item) -> str | None:
 
 def _fill(item: Item, record: WarcRecord, content: bytes) -> Item:
     if record.record_type == WarcRecordType.conversion and _media_type(record) not in _PAGES:
-        text = decode(content, "utf-8").replace("\r\n", "\n")
+        text = decode(content, "text/plain; charset=utf-8").replace("\r\n", "\n")
         title, rest, _ = text.strip().partition("\n")
         return item._replace(
             text=_without_margins(text) or None, title=title[:300] if rest else None
         )
-    charset = record.http_charset if record.is_http else None
+    stated = (record.http_headers if record.is_http else record.headers).get("Content-Type")
     if _media_type(record) in _PAGES:
-        return fill_page(item, content, charset)
-    return item._replace(text=decode(content, charset) or None)
+        return fill_page(item, content, stated)
+    return item._replace(text=decode(content, stated) or None)
 
 
 def _capture(record: WarcRecord, name: str) -> Item:

@@ -9,7 +9,9 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from compression import zstd
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from retold.runtime.errors import InputError
@@ -25,20 +27,14 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
 }
 DAMAGED = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError)
-# With the rarer code pages among these, short Western text is often taken for one of them.
+# Latin code pages are too alike to tell apart, so Windows-1252 is the only one.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "iso8859-1", "iso8859-2"),
-    *(f"cp{page}" for page in (*range(1250, 1258), 866, 874, 932, 949)),
-    *("koi8-r", "euc-jp", "gb18030", "big5"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"),
+    *("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256"),
+    *("cp932", "euc-jp", "cp949", "gb18030", "big5"),
 )
-# What senders mean by these names.
-_SUPERSETS = {
-    "utf-8": "utf-8-sig",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-    "gbk": "gb18030",
-    "iso8859-11": "cp874",
-}
+# Only its ending is used: a browser leans to the code page of a site's country.
+_WESTERN = "https://example.uk"
 _BLOCK = 2**22
 
 
@@ -91,17 +87,30 @@ def read_content(path: Path) -> bytes:
     return content.getvalue()
 
 
-def _encoding(content: bytes) -> str:
-    import chardet
+@contextmanager
+def unzipped(path: Path) -> Iterator[Path]:
+    """Its only file, or else a folder of them."""
+    import zipfile
 
-    found = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True
-    )
-    return found["encoding"] or "utf-8"
+    with TemporaryDirectory(prefix="retold-") as folder:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                sizes = (member.file_size for member in archive.infolist())
+                check_unpacked_size(sum(sizes), path.stat().st_size)
+                archive.extractall(folder)
+        except zipfile.BadZipFile, RuntimeError, EOFError, zlib.error, lzma.LZMAError:
+            raise InputError("It is not a whole .zip, or has a password. Unpack it.") from None
+        files = [file for file in Path(folder).rglob("[!.]*") if file.is_file()]
+        is_alone = len(files) == 1 and split_suffix(files[0])[0] != ".zip"
+        yield files[0] if is_alone else Path(folder)
 
 
 def as_utf8(content: bytes) -> bytes:
-    if (encoding := _encoding(content)) == "utf-8":
+    """A table or a list."""
+    import chardet
+
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    if (encoding := found["encoding"]) in ("ascii", "utf-8", None):
         return content
     text = content.decode(encoding)
     if not encoding.lower().startswith("utf") and (word := re.search(r"[^\0-\x7f].{,20}", text)):
@@ -109,10 +118,8 @@ def as_utf8(content: bytes) -> bytes:
     return text.encode()
 
 
-def decode(content: bytes, charset: str | None = None) -> str:
-    """One document, by the character set that it came with, as a browser would read it."""
-    from resiliparse.parse.encoding import map_encoding_to_html5
+def decode(content: bytes, content_type: str | None = None) -> str:
+    """One document, as a browser would read it."""
+    from w3lib.encoding import html_to_unicode
 
-    known = charset and map_encoding_to_html5(charset, fallback_utf8=False)
-    encoding = _SUPERSETS.get(known, known) if known else _encoding(content)
-    return content.decode(encoding, "replace")
+    return html_to_unicode(content_type, content, url=_WESTERN)[1]

@@ -24,11 +24,23 @@ _ZONES = {
     "mst": -7,
     "pdt": -7,
     "pst": -8,
+    "akdt": -8,
+    "akst": -9,
+    "hst": -10,
+    "bst": 1,
     "cet": 1,
     "cest": 2,
     "eet": 2,
     "eest": 3,
+    "msk": 3,
+    "hkt": 8,
+    "sgt": 8,
     "jst": 9,
+    "kst": 9,
+    "aest": 10,
+    "aedt": 11,
+    "nzst": 12,
+    "nzdt": 13,
 }
 _CLOCK = (
     r"(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
@@ -36,6 +48,8 @@ _CLOCK = (
     r" ?(?:(?<east>[+-]\d\d?):?(?<east_minutes>\d\d)?\b)?"
 )
 _FILLER = r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of|the)\b"
+# A zone's name, after its offset.
+_REMARK = r"\(.*\)|\[[a-z]+/.*\]"
 _MONTH = rf"(?<month>{'|'.join(MONTHS)})[a-z]*"
 _DAY = r"(?<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?<year>\d{4}|\d\d)"
@@ -60,8 +74,8 @@ def _date_fields(dates: pl.Series) -> pl.DataFrame:
     """The fields of the first pattern that each date fits."""
     pending = dates.unique().drop_nulls().to_frame("date")
     found = [pl.DataFrame(schema={"date": pl.String, **_DATE_FIELDS})]
-    bare = pending["date"].str.replace_all(r"(\d)t$", "$1").str.replace_all(r"\(.*\)", " ")
-    words = in_english(bare).str.replace_all(_FILLER, " ").str.replace_all(r"[\s,./-]+", " ")
+    bare = pending["date"].str.replace_all(r"(\d)t$", "$1").str.replace_all(_REMARK, " ")
+    words = in_english(bare).str.replace_all(_FILLER, " ").str.replace_all(r"[\s,./·|\[\]-]+", " ")
     pending = pending.with_columns(words=words.str.strip_chars())
     for pattern in _DATES:
         if pending.is_empty():
@@ -188,6 +202,8 @@ def parse_written(values: pl.Series, order: str | None) -> pl.DataFrame:
         values.to_frame("text")
         .select(text.str.normalize("NFKC").str.to_lowercase())
         .select(text.str.replace(r"\b(\d\d?) ?h ?(\d\d)\b", "$1:$2"))
+        .select(text.str.replace(r"(^|\s)(\d\d?)( ?[ap]\.?m\b)", "$1$2:00$3"))
+        .select(text.str.replace(r"(/\d{4}):", "$1 "))  # As web servers log it.
         .select(spelled_out)
         .select(clock=text.str.extract(clock, 0), date=text.str.replace(clock, ""))
     )

@@ -33,6 +33,8 @@ _EXCEL_HINT = re.compile(rb'"?sep=([,\t;| ])"?[\r\n]+')
 # One name on the first line, and no gap below it as a title would have.
 _LIST_START = re.compile(rb"\s*[^,\t;|\r\n]+\r?\n[^\r\n]")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_ESCAPED = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_ESCAPE = re.compile(rb'\\(["\\])')
 _SAMPLE_BYTES = 2**17
 _BATCH_ROWS = 50_000
 
@@ -118,13 +120,24 @@ def _is_regular(content: bytes, separator: str) -> bool:
     """Whether quotes stand only around whole cells, and no line ends in a lone CR."""
     if b'"' not in content and b"\r" not in content:
         return True
-    pattern = rf'(?:[^"\r]++|\r\n|{_whole_cell(_QUOTED, separator)})*+'
+    # To look for one byte is several times quicker than to look for two.
+    plain = r'[^"\r]++|\r\n' if re.search(rb"\r(?!\n)", content) else '[^"]++'
+    pattern = rf"(?:{plain}|{_whole_cell(_QUOTED, separator)})*+"
     return re.fullmatch(pattern.encode(), content) is not None
 
 
 def _trim_quoted(content: bytes, separator: str) -> bytes:
     """Remove stray spaces around quoted cells."""
     return re.sub(_whole_cell(f" *+({_QUOTED}) *+", separator).encode(), rb"\1", content)
+
+
+def _doubled_quotes(content: bytes, separator: str) -> bytes:
+    """Spark and MySQL put a backslash before a quotation mark inside a cell."""
+
+    def double(cell: re.Match[bytes]) -> bytes:
+        return _ESCAPE.sub(lambda found: b'""' if found[1] == b'"' else b"\\", cell[0])
+
+    return re.sub(_whole_cell(_ESCAPED, separator).encode(), double, content)
 
 
 def _read_regular(content: bytes, separator: str, header: Header, width: int) -> pl.DataFrame:
@@ -160,6 +173,10 @@ def read_delimited(content: bytes, layout: Layout, usual: str = ",") -> pl.DataF
     if separator == " ":
         content = _single_spaces(content)
     regular = _is_regular(content, separator)
+    if not regular and b'\\"' in content:
+        doubled = _doubled_quotes(content, separator)
+        if regular := _is_regular(doubled, separator):
+            content = doubled
     # Most programs write TSV without quoting, so there a stray quotation mark is text.
     quoted = separator != "\t" or regular or _is_regular(content.replace(b"\r", b"\n"), separator)
     dialect = _Dialect(separator, quoted)

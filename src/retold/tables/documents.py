@@ -13,7 +13,7 @@ from retold.runtime.limits import MAX_TEXT_BYTES
 from retold.runtime.progress import note, warn
 from retold.tables.columns import find_column, flatten, plain_name, require_column
 from retold.tables.dates import DATE_ORDERS
-from retold.tables.header import VERBATIM, Layout
+from retold.tables.header import SAMPLE_ROWS, VERBATIM, Layout
 from retold.tables.read import Source, read_table
 from retold.tables.times import PRECISIONS, parse_times
 from retold.tables.values import as_names, as_text, count_rows, first_marked, whole_as_integers
@@ -179,7 +179,10 @@ def _ids(column: pl.Series, *, from_file: bool) -> pl.Series:
     if column.dtype.is_integer():
         with suppress(pl.exceptions.InvalidOperationError):  # Past 64 bits, ids are kept as text.
             return column.cast(pl.Int64)
-    return as_text(as_text(column).str.strip_chars() if from_file else column)
+    ids = as_text(as_text(column).str.strip_chars() if from_file else column)
+    if (rounded := ids.head(SAMPLE_ROWS).str.contains(r"^\d[.,]\d+E\+\d\d$")).any():
+        warn(f"A spreadsheet has rounded the ids in {ids.name!r}: {first_marked(ids, rounded)}.")
+    return ids
 
 
 def check_ids(ids: pl.Series) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, warn
 from retold.tables.columns import find_column, flatten, list_columns, require_column
-from retold.tables.header import Layout
+from retold.tables.header import FIRST_ROW_NUMBERS, Layout
 from retold.tables.read import Source, read_table
 from retold.tables.values import as_names, as_numbers, count_rows, first_marked, whole_as_integers
 from retold.tables.where import matching_rows
@@ -30,6 +30,9 @@ _USUAL_ENDS = [
     ("id", "neighbor"),
     ("citing", "cited"),
     ("node1", "node2"),
+    ("node_a", "node_b"),
+    ("vertex1", "vertex2"),
+    ("from_id", "to_id"),
 ]
 _USUAL_WEIGHTS = ["weight", "weights"]
 NODE_LAYOUT = Layout(["node", *_USUAL_WEIGHTS, "score"])
@@ -64,6 +67,19 @@ def _column(frame: pl.DataFrame, given: str | None, option: str) -> str | None:
     return find_column(frame, [], given, option)
 
 
+def _is_index(column: pl.Series) -> bool:
+    return column.name == "column_1" and str(column[0]) in FIRST_ROW_NUMBERS
+
+
+def _refuse_adjacency_list(frame: pl.DataFrame) -> None:
+    """Its rows are of every length, and all but their first two cells would be lost."""
+    if len({column.count() for column in frame[:, 1:]}) > 2:
+        raise InputError(
+            "The rows differ in length, as in an adjacency list. Write one edge on each line, or "
+            "give --source 1 --target 2 to read only those cells."
+        )
+
+
 def _find_ends(frame: pl.DataFrame, columns: EdgeColumns) -> tuple[str, str]:
     source = _column(frame, columns.source, "--source")
     target = _column(frame, columns.target, "--target")
@@ -75,11 +91,11 @@ def _find_ends(frame: pl.DataFrame, columns: EdgeColumns) -> tuple[str, str]:
     weight = find_column(frame, _USUAL_WEIGHTS)
     others = [name for name in frame.columns if name not in (source, target, weight)]
     unnamed = frame.columns[:2] == ["column_1", "column_2"]
-    if (
-        len(others) < (source, target).count(None)
-        or frame.width < 2
-        or (frame.width > 3 and not unnamed)
-    ):
+    if unnamed and not (source or target):
+        _refuse_adjacency_list(frame)
+    index = not unnamed and len(others) > 2 and _is_index(frame[others[0]])
+    others, width = others[index:], frame.width - index
+    if len(others) < (source, target).count(None) or width < 2 or (width > 3 and not unnamed):
         raise InputError(
             "An edge list needs two columns of nodes. Name them with --source and --target "
             f"from: {list_columns(frame)}."

@@ -111,7 +111,8 @@ def some_files(names: Sequence[str]) -> str:
 
 def choose_files(top: Path, paths: Sequence[Path], *, edges: bool) -> list[File]:
     """Either documents or tables, in the order of their names."""
-    names = {printable(path.relative_to(top).as_posix()): path for path in paths}
+    depth = len(top.parts)
+    names = {printable("/".join(path.parts[depth:])): path for path in paths}
     kinds = {name: _kind(names[name], edges=edges) for name in sorted(names)}
     # A folder of numbered texts is a corpus. One LICENSE among other files is not part of it.
     if 2 * list(kinds.values()).count("unnamed") > sum(map(bool, kinds.values())):

@@ -14,7 +14,7 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note, warn
 from retold.tables.columns import plain_name
-from retold.tables.values import as_numbers
+from retold.tables.values import as_numbers, count_rows
 
 type Row = Sequence[str]
 
@@ -22,6 +22,7 @@ VERBATIM = "\x1fverbatim"
 # A header stands within this many rows of the top. So many more show what the data looks like.
 TOP_ROWS = 30
 SAMPLE_ROWS = 1000
+FIRST_ROW_NUMBERS = ("0", "1")
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum):?\s*")
 _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
 
@@ -72,7 +73,7 @@ def first_row(rows: Sequence[Row], layout: Layout) -> int:
     def evidence(at: int) -> int:
         # Among the data, a cell may equal a column's name by chance.
         known = layout.known(rows[at])
-        if at <= first_full:
+        if at <= first_full or all(row[0].startswith("# ") for row in rows[:at] if filled(row)):
             return known
         if known > 1:
             return known if counts[at - 1] == 0 or not layout.known(rows[first_full]) else 0
@@ -84,11 +85,16 @@ def first_row(rows: Sequence[Row], layout: Layout) -> int:
     return next(at for at, count in enumerate(counts) if count > usual / 2)
 
 
+def _is_indexed(first: Row, rest: Sequence[Row]) -> bool:
+    """pandas and R put row numbers in a first column, which has no name."""
+    return bool(rest) and not first[0] and all(first[1:]) and rest[0][0] in FIRST_ROW_NUMBERS
+
+
 def _names_its_columns(first: Row, rest: Sequence[Row], layout: Layout) -> bool:
     """Tell an edge list's header from its first edge."""
-    if layout.known(first) > 1:
-        return True
     rest = [row for row in rest if filled(row) > 1]
+    if layout.known(first) > 1 or _is_indexed(first, rest):
+        return True
     numeric = [bool(_NUMBER.fullmatch(cell)) for cell in first]
     nodes = {cell.strip() for row in rest for cell in row[:2]}
     is_node = [numeric[at] or cell.strip() in nodes for at, cell in enumerate(first[:2])]
@@ -132,7 +138,21 @@ def name_columns(cells: pl.DataFrame, header: Header) -> pl.DataFrame:
             while name in columns:
                 name += f"_{position}"
             columns[name] = column
-    return _drop_total(drop_blank_end(pl.DataFrame(columns)))
+    frame = drop_blank_end(pl.DataFrame(columns))
+    return _drop_total(_drop_headers(frame) if header.present else frame)
+
+
+def _drop_headers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header."""
+    if frame.width < 2 or set(frame.dtypes) != {pl.String}:
+        return frame
+    cells = (pl.nth(at).str.strip_chars("\ufeff ") == name for at, name in enumerate(frame.columns))
+    if not frame.to_series().str.ends_with(frame.columns[0]).any():
+        return frame
+    rest = frame.remove(pl.all_horizontal(cells))
+    if repeats := frame.height - rest.height:
+        note(f"Left out {count_rows(repeats)} in which the header comes again.")
+    return rest
 
 
 def _drop_total(frame: pl.DataFrame) -> pl.DataFrame:

@@ -8,13 +8,14 @@ from retold.runtime.errors import InputError
 from retold.tables.content import split_suffix, unpack
 
 FORMATS = {
-    **dict.fromkeys([".txt", ".text", ".log", ".dat", ".edges", ".edgelist"], "lines"),
-    ".csv": "csv",
+    **dict.fromkeys([".txt", ".text", ".log", ".dat", ".lst", ".list"], "lines"),
+    **dict.fromkeys([".edges", ".edgelist"], "lines"),
+    **dict.fromkeys([".csv", ".psv"], "csv"),
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".arrow", ".feather", ".ipc"], "arrow"),
-    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
     **dict.fromkeys([".mbox", ".mbx"], "mailbox"),
     ".eml": "message",
     **dict.fromkeys([".html", ".htm", ".xhtml"], "page"),
@@ -34,7 +35,7 @@ POSTMARK = (
 _MAIL_HEADER = rb"(?i:message-id|received|mime-version|return-path|delivered-to|newsgroups|subject)"
 _PREAMBLE = rb"(?:\s++|<\?.*?>|<!--.*?-->|<!doctype (?!html)[^>]*>)*+"
 _STARTS = {
-    "mailbox": rb"\s*" + POSTMARK,
+    "mailbox": rb"(?:\s*\n)?" + POSTMARK,
     "message": rb"(?=(?:%s)*?%s:)(?:%s){2}" % (HEADER_LINE, _MAIL_HEADER, HEADER_LINE),
     "archive": rb"WARC/\d",
     "feed": rb"(?is)" + _PREAMBLE + rb"<(?:rss|(?:\w+:)?feed|rdf:rdf)[\s>]",

@@ -9,6 +9,7 @@ from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from fast_mail_parser import ParseError, parse_email_tree
@@ -23,7 +24,8 @@ from retold.tables.pages import html_words
 _NEXT_POSTMARK = re.compile(rb"\n(?=From )(%s)" % POSTMARK)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _AFTER_BASE64 = re.compile(r"(?s)\n[A-Za-z0-9+/=]*+(?![\r\n]| *\r?$).*")
-_CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
+# Mail's default, which programs also claim when they do not know.
+_ASCII = re.compile(r"(?i)(us-)?ascii")
 _MESSAGE_ID = re.compile(r"<\s*([^<>\s]+)\s*>")
 _NAME_FIRST = re.compile(r"(?P<name>.*)<(?P<address>[^<>]*)>")
 _ADDRESS_FIRST = re.compile(r"(?P<address>[^(]*)\(?(?P<name>.*?)\)?$")
@@ -61,17 +63,6 @@ def _content_type(part: Any) -> str:
     return next((v[0] for name, v in part.headers.items() if name.lower() == "content-type"), "")
 
 
-def _decode(content: bytes, charset: str | None) -> str:
-    """ASCII is mail's default, and what programs claim when they do not know."""
-    if charset is None or "ascii" in charset.lower():
-        charset = "us-ascii" if content.isascii() else None
-    return decode(content, charset)
-
-
-def _charset(content_type: str) -> str | None:
-    return found[1] if (found := _CHARSET.search(content_type)) else None
-
-
 def _body(part: Any, depth: int = 0) -> str:
     kind = part.content_type
     if depth > MAX_NESTING:
@@ -86,12 +77,17 @@ def _body(part: Any, depth: int = 0) -> str:
     if part.disposition == "attachment" or not kind.startswith(("text/plain", "text/html")):
         return ""
     stated = _content_type(part)
-    text = _decode(part.content or b"", _charset(stated)).replace("\r\n", "\n")
+    text = decode(part.content or b"", _ASCII.sub("", stated)).replace("\r\n", "\n")
     if kind.startswith("text/html"):
         return html_words(text).strip()
     if "delsp=yes" in stated.lower().replace('"', ""):  # Lines were broken inside words.
         text = text.replace(" \n", "")
     return text.rstrip().lstrip("\n")
+
+
+def _word(word: str | bytes, charset: str | None) -> str:
+    content = word.encode("latin-1") if isinstance(word, str) else word
+    return decode(content, f"text/plain; charset={_ASCII.sub('', charset or '')}")
 
 
 def _readable(name: str, headers: dict[str, str], raw: bytes) -> str:
@@ -102,17 +98,9 @@ def _readable(name: str, headers: dict[str, str], raw: bytes) -> str:
         pattern = rb"(?im)^%s[ \t]*:(.*(?:\n[ \t].*)*)" % name.encode()
         if found := re.search(pattern, head):
             written = b" ".join(found[1].split())
-            usual = _charset(headers.get("content-type", "")) if _is_legacy(written) else "utf-8"
             with suppress(HeaderParseError):
-                value = "".join(
-                    _decode(word.encode("latin-1") if isinstance(word, str) else word, own or usual)
-                    for word, own in decode_header(written.decode("latin-1"))
-                )
+                value = "".join(starmap(_word, decode_header(written.decode("latin-1"))))
     return " ".join(value.split())
-
-
-def _is_legacy(written: bytes) -> bool:
-    return "\ufffd" in written.decode(errors="replace")
 
 
 def _sender(written: str) -> tuple[str | None, str | None]:

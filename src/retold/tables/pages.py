@@ -153,11 +153,11 @@ def _own_address(tree: HTMLTree, markup: str) -> str | None:
     return next((u for u in (*stated, saved and saved[1]) if u and u.startswith(_WEB)), None)
 
 
-def fill_page(item: Item, content: bytes, charset: str | None = None) -> Item:
+def fill_page(item: Item, content: bytes, content_type: str | None = None) -> Item:
     try:
         if len(content) > MAX_TEXT_BYTES:
             raise InputError(f"It is over {MAX_TEXT_BYTES // 10**6} MB.")
-        tree = parse_html(markup := decode(content, charset))
+        tree = parse_html(markup := decode(content, content_type))
     except InputError as error:
         return item._replace(fault=str(error))
     url = item.url or _own_address(tree, markup)

@@ -12,15 +12,23 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.progress import stage
 from retold.tables.blocks import read_in_blocks
-from retold.tables.content import STANDARD_INPUT, as_utf8, read_content, require_room, split_suffix
+from retold.tables.content import (
+    STANDARD_INPUT,
+    as_utf8,
+    read_content,
+    require_room,
+    split_suffix,
+    unzipped,
+)
 from retold.tables.delimited import has_header, read_delimited
-from retold.tables.fences import without_fence
+from retold.tables.edge_notation import plain_edges
 from retold.tables.folders import choose_files, find_files, is_pattern, printable
 from retold.tables.frames import as_frame
 from retold.tables.header import Layout, drop_blank_end
 from retold.tables.items import File
 from retold.tables.kinds import DOCUMENT_KINDS, FORMATS, LOOKS_LIKE_JSON, can_peek, document_kind
 from retold.tables.loose import read_loose
+from retold.tables.markdown import without_markdown
 from retold.tables.records import read_json
 from retold.tables.stacking import stack_files
 
@@ -36,8 +44,14 @@ class Files(tuple[Path, ...]):
     """Files to read as one input, like those of a folder."""
 
 
-_SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"PK\x03\x04": "workbook"}
-_NUMBERED_EDGE = re.compile(rb"^[ \t]*\d+[ \t,;]+\d+\b", re.MULTILINE)
+_SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0": "arrow",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+# As in posts.log.1 and export.2024-01-31.
+_NO_EXTENSION = re.compile(r"[.\d_-]*")
 
 
 def plain_line_ends(content: bytes) -> bytes:
@@ -51,22 +65,14 @@ def read_lines(content: bytes) -> pl.DataFrame:
     return drop_blank_end(pl.read_lines(content, name="text"))
 
 
-def _drop_comments(content: bytes) -> bytes:
-    """Lines that start with # or %. Where nodes are names, #tag is a node, and "# tag" is not."""
-    if b"#" not in content and b"%" not in content:
-        return content
-    mark = rb"[#%]" if _NUMBERED_EDGE.search(content, 0, 2**14) else rb"[#%]+(?![\w\x80-\xff])"
-    return re.sub(rb"\n" + mark + rb".*", b"", b"\n" + content)[1:]
-
-
 def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame:
     if not re.search(rb"\S", content):
         return pl.DataFrame()
-    content = without_fence(content, remarks=layout.edges or kind in ("csv", "tsv"))
+    content = without_markdown(content, remarks=layout.edges or kind in ("csv", "tsv"))
     if kind is None and LOOKS_LIKE_JSON.match(content):
         return read_json(content, layout)
     if layout.edges:
-        content = _drop_comments(plain_line_ends(content))
+        content = plain_edges(plain_line_ends(content))
     elif kind in ("lines", None) and not has_header(content, layout):
         return read_lines(plain_line_ends(content))
     return read_delimited(content, layout, "," if kind == "csv" else "\t")
@@ -88,10 +94,16 @@ def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
         return pl.DataFrame()
     if can_peek(path) and (kind := document_kind(path)):
         return _read_documents(path, kind, layout)
-    if suffix and suffix not in FORMATS:
+    if suffix == ".zip":
+        with unzipped(path) as inside:
+            if inside.is_dir():
+                return _read_files(*find_files(inside), layout)
+            return _read_file(inside, layout)
+    if suffix not in FORMATS and not _NO_EXTENSION.fullmatch(suffix):
         raise InputError(
-            f"The extension {suffix} is not a known format. Use one of .txt, .csv, .tsv, .jsonl, "
-            ".json, .parquet, .arrow, .xlsx, .mbox, .eml, .html, .rss, .warc and .wet."
+            f"The extension {suffix} is not a known format. Use a folder, or one of .txt, .csv, "
+            ".tsv, .jsonl, .json, .parquet, .arrow, .xlsx, .mbox, .eml, .html, .rss, .warc, .wet "
+            "and .zip."
         )
     return _read_as(path, FORMATS.get(suffix), layout)
 

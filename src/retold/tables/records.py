@@ -4,19 +4,20 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 
 import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.limits import MAX_NESTING
+from retold.tables.columns import flatten
 from retold.tables.content import as_utf8
-from retold.tables.fences import without_fence
 from retold.tables.header import VERBATIM, Layout
+from retold.tables.markdown import without_fence
 from retold.tables.mixed import WIDE_DIGITS, with_mixed_as_strings
+from retold.tables.shapes import pages_of_rows, rows_within
 
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
-_BY_COLUMN = re.compile(rb'\s*\{\s*"[^"]*":\s*\{\s*"\d+":')
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_SECOND_LINE = re.compile(rb"\n\s*+\S")
 _WIDE_NUMBER = re.compile(rb"[:,\[]\s*-?\d{%d,}\s*[,\]}]" % WIDE_DIGITS)
 _STRING_OR_BREAK = re.compile(r'("(?:[^"\\]|\\.)*+")|\s*[\r\n]\s*')
 _START = re.compile(rb"\s*([\[{])")
@@ -48,17 +49,6 @@ def _values(text: str, at: int = 0) -> Iterator[tuple[object, str]]:
                 f"({error.msg}). Mend or remove it."
             ) from None
         yield value, text[gap.end() : at]
-
-
-def _transpose(table: Any) -> list[object]:
-    """The rows of {"text": {"0": ..., "1": ...}}, which is what pandas writes by default."""
-    rows: dict[str, dict[str, object]] = {}
-    for name, cells in table.items():
-        if not isinstance(cells, dict):
-            return [table]
-        for row, cell in cells.items():
-            rows.setdefault(row, {})[name] = cell
-    return list(rows.values())
 
 
 def _survey(content: bytes) -> bytes:
@@ -111,36 +101,52 @@ def _with_text(values: Iterable[object]) -> list[tuple[object, str]]:
     return [(value, json.dumps(value, ensure_ascii=False)) for value in values]
 
 
-def _parse(content: bytes, layout: Layout) -> pl.DataFrame:
-    by_column = _BY_COLUMN.match(content)
-    if not by_column and (start := _START.match(content)):
-        if start[1] == b"[":
-            _survey(content)  # An array becomes lines: Polars' own reader would turn false into 0.
-        else:
-            with suppress(pl.exceptions.PolarsError):
-                frame = read_regular(content)
-                if not layout.verbatim:
-                    return frame
-                lines = pl.read_lines(content, name=VERBATIM)
-                return frame.hstack(lines.filter(pl.first().str.contains(r"\S")))
-    text = without_fence(as_utf8(content)).decode()
+def _read_quickly(content: bytes, layout: Layout) -> pl.DataFrame | None:
+    """None unless it is plain records, on lines or in an array, as most large files are."""
+    from retold.tables.survey import array_as_lines
+
+    if (start := _START.match(content)) is None:
+        return None
+    if start[1] == b"{" and _SECOND_LINE.search(content, start.end()):
+        lines: bytes | None = content
+    else:
+        _survey(content)  # For its limit on nesting.
+        lines = None if layout.verbatim else array_as_lines(content)
+    if lines is None or lines.isspace():
+        return None
+    with suppress(pl.exceptions.PolarsError):
+        frame = read_regular(lines)
+        if not layout.verbatim:
+            return frame
+        written = pl.read_lines(lines, name=VERBATIM)
+        return frame.hstack(written.filter(pl.first().str.contains(r"\S")))
+    return None
+
+
+def _are_replies(frame: pl.DataFrame, layout: Layout) -> bool:
+    """Whether each record may be a page of rows, with no expected column of its own."""
+    cells = flatten(frame)
+    arrays = pl.selectors.list(pl.selectors.struct())
+    return bool(cells.select(arrays).width) and not layout.known(cells.select(~arrays).columns)
+
+
+def _read_values(text: str, layout: Layout) -> list[tuple[object, str]]:
     values = list(_values(text))
-    if len(values) == 1 and isinstance(array := values[0][0], list):
-        values = list(_values(values[0][1], 1)) if layout.verbatim else [(v, "") for v in array]
-    elif len(values) == 1 and by_column:
-        values = _with_text(_transpose(values[0][0]))
-    return _from_values(values, layout)
+    if len(values) != 1:
+        return values
+    [(value, written)] = values
+    if (rows := rows_within(value, layout)) is not None:
+        return _with_text(rows)
+    if isinstance(value, list):
+        return list(_values(written, 1)) if layout.verbatim else [(row, "") for row in value]
+    return values
 
 
 def read_json(content: bytes, layout: Layout) -> pl.DataFrame:
-    """One record on each line, an array of them, or an object that holds such an array."""
-    frame = _parse(content, layout)
-    if frame.height != 1:
+    """One record on each line, an array of them, or a value that holds a table."""
+    frame = _read_quickly(content, layout)
+    if frame is not None and not _are_replies(frame, layout):
         return frame
-    arrays = frame.select(pl.selectors.list(pl.selectors.struct()))
-    tables = [("", frame), *((array.name, array.explode().struct.unnest()) for array in arrays)]
-    name, table = max(tables, key=lambda named: layout.known(named[1].columns))
-    if table is frame or not layout.verbatim:
-        return table
-    rows: Any = as_record(next(_values(frame[VERBATIM][0]))[0])[name]
-    return _from_values(_with_text(rows), layout)
+    values = _read_values(without_fence(as_utf8(content)).decode(), layout)
+    rows = pages_of_rows([value for value, _ in values], layout)
+    return _from_values(_with_text(rows) if rows else values, layout)

@@ -17,7 +17,7 @@ from retold.tables.mixed import WIDE_DIGITS
 _MOST_EXAMPLES = 4096
 _SEEN_SLOTS = 2**16
 _STRIDE = 32
-_QUOTE, _BACKSLASH, _NEWLINE, _COLON, _COMMA = b'"\\\n:,'
+_QUOTE, _BACKSLASH, _NEWLINE, _COLON, _COMMA, _SPACE = b'"\\\n:, '
 _OPEN_LIST, _OPEN_OBJECT, _CLOSE_LIST, _CLOSE_OBJECT = b"[{]}"
 # A value's type shows in the marks that it is written with: quotes, a point, the n of null.
 _MARKS = np.zeros(256, np.uint64)
@@ -102,6 +102,38 @@ def _scan(content: Bytes, parents: Hashes, seen: Hashes, examples: Ints) -> int:
             marks, token, digits = np.uint64(0), at + 1, 0
         at += 1
     return count
+
+
+@bare_kernel
+def _break_array(content: Bytes) -> bool:
+    """Give each record a line, in place. False if this is anything but one array of objects."""
+    at = depth = arrays = 0
+    while at < content.size:
+        byte = content[np.uint64(at)]
+        if byte <= _SPACE:
+            content[at] = _SPACE
+        elif depth == 0 and (byte != _OPEN_LIST or arrays):
+            return False
+        elif depth == 0 or (depth == 1 and byte == _CLOSE_LIST):
+            content[at], depth, arrays = _SPACE, 1 - depth, 1
+        elif depth == 1 and byte == _COMMA:
+            content[at] = _NEWLINE
+        elif depth == 1 and byte != _OPEN_OBJECT:
+            return False
+        elif byte == _QUOTE:
+            at = _string_end(content, at + 1)
+            if at == content.size or content[at] == _NEWLINE:
+                return False
+        else:
+            depth += (byte in (_OPEN_LIST, _OPEN_OBJECT)) - (byte in (_CLOSE_LIST, _CLOSE_OBJECT))
+        at += 1
+    return depth == 0 and arrays == 1
+
+
+def array_as_lines(content: bytes) -> bytes | None:
+    """Polars' own reader of arrays would turn false into 0 in a field of mixed types."""
+    lines = np.frombuffer(content, np.uint8).copy()
+    return lines.tobytes() if _break_array(lines) else None
 
 
 def survey_json(content: bytes) -> Survey:

@@ -24,6 +24,8 @@ PRECISIONS = list(_WIDTHS)
 CLOCK_UNITS = PRECISIONS[3:]
 _NAIVE = pl.Datetime("us")
 _PLAIN_ISO = r"(?-u)^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:[0-5]\d(\.0+)?(Z|\+00:?00)?$"
+# What Go, .NET and MySQL write for no time. In the year 1, it would be first with everything.
+_UNSET = r"^(0001-01-01[T ]00:00|0000-00-00).*"
 _SERIAL_OF_1970 = 25569
 # Past this share of unreadable times, the column is misunderstood, not just dirty.
 _TOLERATED = 0.1
@@ -193,13 +195,17 @@ class Unread(NamedTuple):
             )
 
 
+def _filled(values: pl.Series) -> pl.Series:
+    return as_text(as_text(values).str.strip_chars().str.replace(_UNSET, ""))
+
+
 def read_instants(values: pl.Series, order: str | None) -> tuple[pl.DataFrame, Unread]:
     """Columns local, utc and precision, which is null where only the whole column can show it."""
     if values.dtype in (pl.Date, pl.Null):
         values = values.cast(_NAIVE)
     if values.dtype == pl.Datetime:
         return _from_instants(values), Unread()
-    text = as_text(as_text(values).str.strip_chars())
+    text = _filled(values)
     times = _from_text(text, order)
     return times, Unread.of(text, times)
 
@@ -219,4 +225,4 @@ def parse_instants(values: pl.Series, order: str | None = None) -> pl.Series:
     """Only the times, for a part of a stream: null, with no complaint, where one is unreadable."""
     if values.dtype == pl.Null:
         return values.cast(TIME)
-    return _from_text(as_text(as_text(values).str.strip_chars()), order)["utc"].cast(TIME)
+    return _from_text(_filled(values), order)["utc"].cast(TIME)

@@ -10,7 +10,7 @@ import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.runtime.limits import MAX_CELLS, check_unpacked_size
-from retold.runtime.progress import note
+from retold.runtime.progress import note, warn
 from retold.tables.header import (
     SAMPLE_ROWS,
     TOP_ROWS,
@@ -28,6 +28,8 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 def _check_size(content: bytes) -> None:
     """The reader holds every cell up to the last that is used, and aborts if it cannot."""
+    if not content.startswith(b"PK"):  # The old format is not packed, and its sheets are small.
+        return
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_unpacked_size(sum(member.file_size for member in archive.infolist()), len(content))
         for member in archive.infolist():
@@ -42,34 +44,50 @@ def _check_size(content: bytes) -> None:
                     )
 
 
-def _cells(
+def _load(
     book: fastexcel.ExcelReader, sheet: str, skip: int = 0, *, typed: bool = False
-) -> pl.DataFrame:
+) -> fastexcel.ExcelSheet:
     return book.load_sheet(
         sheet,
         header_row=None,
         skip_rows=skip,
         schema_sample_rows=None,
         dtypes=None if typed else "string",
-    ).to_polars()
+    )
 
 
 def _top(cells: pl.DataFrame, count: int) -> list[Row]:
     return list(cells.head(count).fill_null("").rows())
 
 
+def _filled_sheets(book: fastexcel.ExcelReader) -> dict[str, pl.DataFrame]:
+    """Hidden ones come last."""
+    loaded = (_load(book, name) for name in book.sheet_names)
+    sheets = {s.name: s.to_polars() for s in sorted(loaded, key=lambda s: s.visible != "visible")}
+    return {
+        name: cells for name, cells in sheets.items() if any(map(filled, _top(cells, SAMPLE_ROWS)))
+    }
+
+
+def _choose(sheets: dict[str, pl.DataFrame], layout: Layout) -> str:
+    known = {name: max(map(layout.known, _top(cells, TOP_ROWS))) for name, cells in sheets.items()}
+    best = max(known, key=known.__getitem__)
+    if rivals := [repr(name) for name in known if name != best and known[name] == known[best] > 0]:
+        warn(
+            f"Read only the sheet {best!r}, and not {', '.join(rivals[:5])}, with like columns. "
+            "To read them all, save each as a file in one folder."
+        )
+    elif len(sheets) > 1:
+        note(f"Read the sheet {best!r}, one of {len(sheets)}.")
+    return best
+
+
 def _read(content: bytes, layout: Layout) -> pl.DataFrame:
     _check_size(content)
     book = fastexcel.read_excel(content)
-    sheets = {name: _cells(book, name) for name in book.sheet_names}
-    sheets = {
-        name: cells for name, cells in sheets.items() if any(map(filled, _top(cells, SAMPLE_ROWS)))
-    }
-    if not sheets:
+    if not (sheets := _filled_sheets(book)):
         return pl.DataFrame()
-    name = max(sheets, key=lambda name: max(map(layout.known, _top(sheets[name], TOP_ROWS))))
-    if len(sheets) > 1:
-        note(f"Read the sheet {name!r}, one of {len(sheets)}.")
+    name = _choose(sheets, layout)
     top = _top(sheets[name], SAMPLE_ROWS)
     header = find_header(top, layout)
     note_skipped(top, header)
@@ -77,7 +95,7 @@ def _read(content: bytes, layout: Layout) -> pl.DataFrame:
     if texts.is_empty():
         return name_columns(texts, header)
     # Numbers and dates keep their type, unless that would lose a cell such as NA.
-    typed = _cells(book, name, header.first_data_row, typed=True)
+    typed = _load(book, name, header.first_data_row, typed=True).to_polars()
     columns = [
         whole_as_integers(values) if values.count() == text.count() > 0 else text
         for values, text in zip(typed, texts, strict=True)
