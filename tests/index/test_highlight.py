@@ -1,10 +1,11 @@
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retold.index.highlight import SNIPPET
 from retold.index.request import Request
-from retold.index.words import fold
+from retold.index.words import fold, fold_column
 from tests.index.indexed import finder_of, marked, rows
 
 
@@ -51,6 +52,11 @@ def test_offsets_survive_whatever_comes_before(finder, one, other):
 @given(st.text())
 def test_folding_twice_changes_no_word(text):
     assert fold(fold(text)).split() == fold(text).split()
+
+
+@given(st.lists(st.lists(st.text() | st.sampled_from(["&Eacute;", "&x;", "ß洪"])).map("".join)))
+def test_a_column_folds_as_each_of_its_texts_does(texts):
+    assert fold_column(pl.Series(texts, dtype=pl.String)).to_list() == list(map(fold, texts))
 
 
 @pytest.mark.parametrize("padding", ["lorem ipsum ", "水", "é🙂 "])

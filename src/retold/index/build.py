@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import polars as pl
 import tantivy
 
 from retold.index.fields import LONGEST_VALUE, Field, describe_columns
-from retold.index.words import fold
+from retold.index.words import fold_column
 from retold.runtime.arrays import Floats, Hashes, Ids
 from retold.runtime.progress import stage
 
@@ -61,7 +60,7 @@ def _schema(columns: pl.DataFrame) -> tantivy.Schema:
 def _prepared(column: pl.Series) -> pl.Series:
     """Fold words, and leave out values that are too long. tantivy takes lists, but no nulls."""
     if column.dtype == pl.String and column.name.endswith("_words"):
-        return pl.Series(column.name, list(map(cache(fold), column.fill_null(""))), pl.String)
+        return fold_column(column.fill_null(""))
     if column.dtype.is_numeric() and not column.has_nulls():
         return column
     if column.dtype != pl.List:
@@ -70,8 +69,7 @@ def _prepared(column: pl.Series) -> pl.Series:
         column = column.list.filter(pl.element().str.len_chars() <= LONGEST_VALUE)
     elif column.name.endswith("_words"):
         distinct = column.explode().drop_nulls().unique()
-        folded = pl.Series(list(map(fold, distinct)), dtype=pl.String)
-        column = column.list.eval(pl.element().replace(distinct, folded))
+        column = column.list.eval(pl.element().replace(distinct, fold_column(distinct)))
     return column.fill_null([])
 
 

@@ -2,11 +2,15 @@
 
 import html
 import re
+import sys
 import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
+import polars as pl
 
 from retold.text.folding import INVISIBLE, LETTER, MARK, SYMBOL, character_kind
 
@@ -84,6 +88,18 @@ def fold_with_shifts(text: str) -> tuple[str, list[Shift]]:
 def fold(text: str) -> str:
     """Give the words of a text, without case or accents, with one or more spaces between them."""
     return fold_with_shifts(text)[0]
+
+
+def fold_column(texts: pl.Series) -> pl.Series:
+    """The same for texts without nulls, and many times faster outside ASCII."""
+    escaped = texts.str.contains("&[^ ]+;").arg_true()
+    decoded = [_ENTITY.sub(_decode_entity, text) for text in texts.gather(escaped)]
+    texts = texts.clone().scatter(escaped, pl.Series(decoded, dtype=pl.String))
+    held = np.zeros(sys.maxunicode + 1, bool)
+    held[np.frombuffer(texts.str.join().item().encode("utf-32-le"), np.uint32)] = True
+    codes = np.flatnonzero(held).tolist()
+    changes = {chr(code): _FOLDS[code] for code in codes if _FOLDS[code] != chr(code)}
+    return texts.str.replace_many(changes) if changes else texts
 
 
 def _original_place(at: int, shifts: list[Shift]) -> int:
