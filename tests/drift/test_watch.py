@@ -158,6 +158,28 @@ def test_a_collapse_rings_where_nearly_all_edges_change_at_each_step():
     assert retold.watch(graphs).table["kind"].to_list() == [None] * 12 + ["shrank"]
 
 
+def test_a_crawl_that_misses_a_fifth_of_its_pages_each_time_is_quiet():
+    (whole,), random = sampled([1], links=5), np.random.default_rng(0)
+    missed = [20 + random.permutation(980)[:200] for _ in range(30)]  # But never a hub.
+    assert alarms([without(whole, pages) for pages in missed]) == []
+
+
+def crowd(random, first, size, edges):
+    return random.integers(first, first + size, (edges, 2)).tolist()
+
+
+def test_a_collapse_is_no_return_to_an_old_baseline_of_other_vertices():
+    random = np.random.default_rng(0)
+    small = [crowd(random, 3 * day, 60, 100) for day in range(8)]
+    large = [crowd(random, 0, 200, 3000) for _ in range(40)]
+    found = alarms([*small, *large, crowd(random, 70, 60, 100)])
+    assert [day for day in found if not 8 <= day < 15] == [48]
+
+
+def test_the_end_of_a_long_double_load_is_quiet():
+    assert alarms(damaged(range(8, 18), lambda edges: pl.concat([edges, edges]))) == [8, 9]
+
+
 def test_a_tiny_series_may_rest_by_chance():
     extras = [[], [(0, 5)], [(0, 5), (1, 7), (2, 9)], [(0, 5), (1, 7)], [(0, 5), (1, 7)]]
     assert alarms([ring(0, 20) + extra for extra in extras]) == []
@@ -177,7 +199,8 @@ def test_measures_match_sets_of_edges():
     assert changes["edges_cut"] == len(cut) / (len(cut) + shared)
     assert changes["edges_added"] == len(added) / (len(added) + shared)
     assert pair.sums.shifted == sum(e in b.edges and e not in a.edges for e in moved) > 100
-    assert changes["region_lost"] == 0  # These 100 hang together only by chance.
+    region = max(nx.weakly_connected_components(a.subgraph(lost)), key=len)
+    assert changes["region_lost"] == len(region) / len(a)
     rim = nx.node_boundary(a.to_undirected(), set(a) - lost)
     assert set(np.flatnonzero(pair.hole.rim)) == rim
 

@@ -41,7 +41,7 @@ def evaluate_drift(
     rules = make_rules(None, 3, seed)
     reader = Reader(EdgeColumns(**columns), quality, group, undirected)
     with use_threads(threads):
-        entries, _ = open_series(snapshots, reader, every, time, date_order)
+        entries = open_series(snapshots, reader, every, time, date_order).entries
         entries = [entry._replace(name=entry.name or str(at)) for at, entry in enumerate(entries)]
         known = None if faulty is None else set(map(str, faulty))
         if unknown := sorted((known or set()) - {entry.name for entry in entries}):

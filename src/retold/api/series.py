@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from retold.api.study import Study
 from retold.drift.reading import Reader
+from retold.drift.reasons import OF_A_GRAPH, OF_A_STUDY, Terms
 from retold.drift.series import Entry, check_period, is_path, list_series, split_periods
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
@@ -18,6 +19,13 @@ from retold.tables.times import parse_times
 _PERIODS = ("1h", "1d", "1w", "1mo", "1y")
 # A study gets the shortest period that gives at most this many, with at least so many edges each.
 _MOST_PERIODS, _LEAST_EDGES = 200, 50
+
+
+class Series(NamedTuple):
+    entries: list[Entry]
+    # The period, if the snapshots are cut from one list of edges.
+    every: str | None = None
+    terms: Terms = OF_A_GRAPH
 
 
 class NoFlow(InputError):
@@ -56,8 +64,7 @@ def _fitting_period(times: pl.Series) -> str:
 
 def open_series(
     data: Any, reader: Reader, every: str | None, time: str | None, date_order: str | None
-) -> tuple[list[Entry], str | None]:
-    """The snapshots, and their period if they are cut from one list of edges."""
+) -> Series:
     if every is not None:
         check_period(every)
     if isinstance(data, list | tuple) and len(data) == 1 and is_path(data[0]):
@@ -73,13 +80,13 @@ def open_series(
         if every is None:
             every = _fitting_period(edges["time"])
             note(f"Each snapshot is {every} of the flow. --every sets another period.")
-        return split_periods(edges, every, reader, gaps=False), every
+        return Series(split_periods(edges, every, reader, gaps=False), every, OF_A_STUDY)
     if every is None:
         if time is not None:
             raise InputError("--time needs a period. Give one, as in --every 1d.")
-        return list_series(data, reader), None
+        return Series(list_series(data, reader))
     if isinstance(data, list | tuple) and data and all(map(is_path, data)):
         raise InputError("--every cuts one edge list into periods. Give one file, or no --every.")
     edges = replace(reader, columns=replace(reader.columns, time=time or None)).network(data).edges
     edges = edges.with_columns(parse_times(edges["time"], date_order)["time"])
-    return split_periods(edges, every, reader, gaps=True), every
+    return Series(split_periods(edges, every, reader, gaps=True), every)

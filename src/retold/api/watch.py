@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +127,8 @@ def watch(
         if same and not is_study(Path(given)):
             raise InputError(f"The state would be among the snapshots in {given}. Name another.")
     with use_threads(threads):
-        entries, every = open_series(snapshots, reader, every, time, date_order)
+        entries, every, terms = open_series(snapshots, reader, every, time, date_order)
+        rules = replace(rules, terms=terms)
         options = {"every": every, "group": group, "undirected": undirected}
         options |= {"weighted": weight != "", "pagerank": quality is None}
         with nullcontext() if folder is None else locked(folder):

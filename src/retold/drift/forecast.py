@@ -63,7 +63,10 @@ def forecast(history: Sequence[Changes], pair: Pair, changes: Changes, age: int)
         pasts = {name: [step[name] for step in history] for name in LEAST_RISE}
     else:
         pasts = {name: [changes[mirror]] for name, mirror in _MIRRORS.items()}
-    return {
+    bands = {
         name: band(past, age, count_items(pair, name), LEAST_RISE[name], _FEW.get(name, 2))
         for name, past in pasts.items()
     }
+    if history and pair.hole.by_chance:
+        bands["region_lost"] = bands["region_lost"]._replace(limit=1.0)
+    return bands

@@ -18,8 +18,10 @@ _MOSTLY_RIM, _FEW_IMPORTANT, _CHANCE_COHESION = 0.75, 0.15, 3
 
 
 class Hole(NamedTuple):
-    # The largest set of lost vertices that are connected to each other, unless only by chance.
+    # The largest set of lost vertices that are connected to each other.
     region: Bools
+    # Whether as many vertices, drawn at random, would be connected too.
+    by_chance: bool
     # Lost vertices with a surviving neighbour. The others may only have been cut off.
     rim: Bools
     # How many ordinary vertices would go just because edges to their last neighbours were cut.
@@ -72,7 +74,7 @@ def _cohesion(exposure: Floats, chosen: Bools, strata: tuple[Bools, ...]) -> flo
 def find_hole(old: Snapshot, lost: Bools, cut: float) -> Hole:
     """`cut` is the share of the edges between survivors that went."""
     if not lost.any():
-        return Hole(lost, lost, 0.0, 0.0)
+        return Hole(lost, False, lost, 0.0, 0.0)
     parents, important = np.arange(lost.size, dtype=np.int32), old.among_best(HIGH)
     _join_lost(old.links, lost, parents)
     region = lost & (parents == np.bincount(parents[lost]).argmax())
@@ -89,4 +91,4 @@ def find_hole(old: Snapshot, lost: Bools, cut: float) -> Hole:
         and (rim & important).sum() < _FEW_IMPORTANT * rim.sum()
     )
     worn_off = float(odds[~important & (holding > 0)].sum())
-    return Hole(region & (not by_chance), rim, worn_off, cohesion)
+    return Hole(region, bool(by_chance), rim, worn_off, cohesion)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import NamedTuple
 
 from retold.drift.forecast import WINDOW, Band, forecast
 from retold.drift.measures import Changes, as_shown, measure_changes
 from retold.drift.pair import Pair
-from retold.drift.reasons import Reason, explain
+from retold.drift.reasons import OF_A_GRAPH, Reason, Terms, explain
 from retold.drift.seasons import Oddity, remember, seasonal_bands
 from retold.drift.snapshot import Snapshot
 
@@ -17,6 +18,8 @@ _REMEMBERED_STEPS = 100
 _STEPS_TO_CALL_STALE = 3
 # A fault is still there if this much of it is.
 _STILL = 3 / 4
+# A return has this much in common with the old baseline, or about as much as a healthy step has.
+_LEAST_OVERLAP = 1 / 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Rules:
     # Fixed limits, as shown. If there are any, they stand in for all the forecast ones.
     thresholds: Mapping[str, float] = field(default_factory=dict)
     seed: int = 0
+    terms: Terms = OF_A_GRAPH
 
 
 class Kept(NamedTuple):
@@ -98,6 +102,10 @@ def _accept(memory: Memory, now: Kept, step: Comparison) -> tuple[Verdict, Memor
     return Verdict(None, step), replace(_learn(memory, step), baseline=now, incident=None)
 
 
+def _retire(memory: Memory, baseline: Kept) -> Memory:
+    return replace(memory, former=(*memory.former[:1], *memory.former[1:][-1:], baseline))
+
+
 def _is_stale(memory: Memory, previous: Kept, now: Kept) -> bool:
     if len(memory.history) < _STEPS_TO_CALL_STALE or not now.snapshot.same_as(previous.snapshot):
         return False
@@ -137,22 +145,32 @@ def _note_oddity(
     return bands, replace(memory, oddities=remember(memory.oddities, oddity))
 
 
+def _is_return(back: Comparison, found: Comparison) -> bool:
+    """An old baseline's bands let anything through, so the likeness must be real too."""
+    one_step = fmean(found.bands["veo"]) if "veo" in found.bands else 1
+    worst = max(found.breached, key=found.excess.__getitem__, default="vs")
+    return (
+        not back.breached
+        and back.changes[worst] < found.changes[worst] * _STILL
+        and back.changes["veo"] <= max(one_step, 1 - _LEAST_OVERLAP)
+        and (worst == "weight_changed" or back.changes["vs"] < found.changes["vs"])
+    )
+
+
 def _judge_unusual(
     memory: Memory, now: Kept, found: Comparison, rules: Rules
 ) -> tuple[Verdict, Memory]:
-    for position, former in enumerate(memory.former):
-        back = _compare(former, now, memory, rules)
-        if not back.breached and back.changes["vs"] < found.changes["vs"]:
+    expected, memory = _note_oddity(memory, now, found, rules)
+    for position, former in enumerate(() if expected else memory.former):
+        if _is_return(back := _compare(former, now, memory, rules), found):
             return _accept(replace(memory, former=memory.former[:position]), now, back)
 
-    expected, memory = _note_oddity(memory, now, found, rules)
     alarms, alike, step = 1, 1, found
     if incident := memory.incident:
         step = _compare(incident.latest, now, memory, rules)
         alarms, alike = incident.alarms + 1, 1 if step.breached else incident.alike + 1
     if alike >= rules.settle:
-        remembered = (*memory.former[:1], *memory.former[1:][-1:], found.against)
-        return _accept(replace(memory, former=remembered), now, step)
+        return _accept(_retire(memory, found.against), now, step)
     if alarms > rules.settle:  # The series itself may have become livelier.
         memory = _learn(memory, step)
 
@@ -164,7 +182,7 @@ def _judge_unusual(
     memory = replace(memory, incident=incident)
     if expected is not None:
         return Verdict(None, found._replace(bands=found.bands | expected)), memory
-    reason = explain(found.pair, found.excess, found.breached or [incident.measure])
+    reason = explain(found.pair, found.excess, found.breached or [incident.measure], rules.terms)
     return Verdict(reason, found), memory
 
 
@@ -184,4 +202,6 @@ def judge(memory: Memory, name: str, snapshot: Snapshot, rules: Rules) -> tuple[
         return Verdict(Reason("stale", text), found), memory
     if found.breached or _persists(memory, now, found, rules):
         return _judge_unusual(memory, now, found, rules)
+    if (incident := memory.incident) and found.changes[incident.measure] > incident.excess / 2:
+        memory = _retire(memory, found.against)  # The fault may only have slipped through.
     return _accept(memory, now, found)
