@@ -26,9 +26,16 @@ def test_the_page_has_the_alarms_of_watch_and_leads_to_their_documents(outage):
     (alarm,) = watch(catalog, address).data["alarms"]
     expected = retold.watch(outage, every="1d").table.row(8, named=True)
     assert alarm.items() >= expected.items()
+    assert "30 sources (73.2% of all" in alarm["reason"]
     period = Address("search", (("from", alarm["start"]), ("to", alarm["end"])))
     assert search(catalog, period).data["total"] == 11
     assert "1 alarm in 12 periods" in respond(catalog, address).body.decode()
+
+
+def test_gaps_between_periods_are_marked(ask):
+    page = ask("watch", every="1d")
+    after = [page["series"][at]["snapshot"] for at in page["gaps"]]
+    assert after == [at(days=days).date().isoformat() for days in (2, 10)]
 
 
 def test_a_bad_period_gets_its_cause(client):

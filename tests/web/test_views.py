@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from retold.web.timeline import ticks
 from tests.study.posts import SAYING, filler
 from tests.web.newsroom import CHANGED, SLOGANS
 
@@ -175,3 +176,31 @@ def test_an_empty_result_says_what_to_try(client, view, values, advice):
 def test_a_download_has_every_row_whatever_the_page(client, bridge):
     table = pl.read_csv(client.get("meme.csv", params={"id": bridge, "page": 2}).content)
     assert table.select("id", "text").rows() == [("d0", SAYING), ("d1", CHANGED), ("d2", CHANGED)]
+
+
+def test_a_lender_is_one_click_from_its_largest_case(ask):
+    (lender, *_) = ask("source", name="Courier")["borrows_from"]
+    assert (lender["source"], lender["later_id"], lender["earlier_id"]) == ("Herald", "d2", "d1")
+
+
+def test_an_empty_search_offers_the_same_words_with_a_typing_error(client, ask):
+    assert 'href="/search?q=harbor~1"' in client.get("search", params={"q": "harbor"}).text
+    assert ask("search", q="harbor~1")["total"] == 3
+
+
+@pytest.mark.parametrize(
+    ("starts", "expected"),
+    [
+        (
+            [f"{2011 + n // 4}-{n % 4 * 3 + 1:02}" for n in range(2, 13)],
+            {2: "2012", 6: "2013", 10: "2014"},
+        ),
+        (
+            [f"2020-03-01T{n // 4:02}:{n % 4 * 15:02}" for n in range(3, 13)],
+            {1: "2020-03-01 01:00", 5: "2020-03-01 02:00", 9: "2020-03-01 03:00"},
+        ),
+        (["1851", "1852", "1853"], {0: "1851", 2: "1853"}),
+    ],
+)
+def test_an_axis_names_round_times(starts, expected):
+    assert dict(ticks(starts)) == expected

@@ -94,7 +94,7 @@ class Finder:
         except ValueError as error:
             raise _failure(error) from None
         rows = values_at(self._index, ROW, addresses)
-        if request.rank == "flow":
+        if request.rank == "flow" or (request.rank == "mix" and request.weights.flow > 1 / 2):
             put_origin_first(self._index.origins, rows, scores)
         return total, rows[page], scores[page]
 

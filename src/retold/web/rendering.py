@@ -12,6 +12,7 @@ from retold.web.address import PAGE_SIZE, url
 from retold.web.catalog import Record
 from retold.web.lines import round_up, trace_line
 from retold.web.marks import cut_pieces, shorten
+from retold.web.timeline import ticks
 
 _UNITS = (
     *(("year", 31_557_600), ("month", 2_629_800), ("day", 86_400)),
@@ -76,7 +77,8 @@ def templates(*, served: bool) -> Environment:
         auto_reload=False,
         lstrip_blocks=True,
     )
-    environment.globals.update(served=served, url=url, page_size=PAGE_SIZE, trace_line=trace_line)
+    environment.globals.update(served=served, url=url, page_size=PAGE_SIZE)
+    environment.globals.update(ticks=ticks, trace_line=trace_line)
     environment.filters.update(
         {helper.__name__: helper for helper in (count, percent, duration, web_link, round_up)},
         changed_pieces=changed_pieces,

@@ -10,6 +10,8 @@ from retold.web.catalog import Record
 
 _MOST_BARS = 90
 _FEWEST_BARS = 12
+_FEWEST_TICKS, _MOST_TICKS = 3, 6
+_FIRST_MOMENT, _ROUND_LENGTHS = "0000-01-01 00:00", (4, 7, 10, 13)
 
 
 class _Period(NamedTuple):
@@ -53,6 +55,20 @@ def _main_run(times: Array) -> tuple[int, int]:
     near = times[(times >= low - (high - low) // 2) & (times <= high + (high - low) // 2)]
     squeezed = 0 < 5 * (high - low) < last - first
     return (int(near.min()), int(near.max())) if squeezed else (first, last)
+
+
+def ticks(starts: Sequence[str]) -> list[tuple[int, str]]:
+    """A few bars to name: if there are enough, those that begin a year, month, day or hour."""
+    names = [start.replace("T", " ") for start in starts]
+    for length in _ROUND_LENGTHS:
+        chosen = [
+            (at, name if length == _ROUND_LENGTHS[-1] else name[:length])
+            for at, name in enumerate(names)
+            if name[length:] and _FIRST_MOMENT[length:].startswith(name[length:])
+        ]
+        if len(chosen) >= _FEWEST_TICKS:
+            return chosen[:: -(-len(chosen) // _MOST_TICKS)]
+    return list(enumerate(names))[:: max(-(-len(names) // _MOST_TICKS), 2)]
 
 
 def count_over_time(series: Sequence[Array], grain: int, *, zoom: bool = False) -> Record | None:

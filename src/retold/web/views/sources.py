@@ -85,13 +85,20 @@ def _source_flow(catalog: Catalog) -> pl.DataFrame:
     edges = catalog.flow.with_columns(
         borrower=numbers.gather(catalog.flow["row"]), lender=numbers.gather(catalog.flow["earlier"])
     )
-    return edges.drop_nulls().group_by("borrower", "lender").agg(words=pl.sum("weight").round(3))
+    pairs = edges.drop_nulls().group_by("borrower", "lender")
+    largest = pl.col("row", "earlier").get(pl.col("weight").arg_max())
+    return pairs.agg(largest, words=pl.sum("weight").round(3))
 
 
 def _partners(catalog: Catalog, number: int, own: str, other: str) -> list[Record]:
     edges = _source_flow(catalog).filter(pl.col(own) == number)
     edges = edges.sort("words", other, descending=[True, False]).head(_SHOWN)
-    return edges.select(catalog.sources["source"].gather(edges[other]), "words").to_dicts()
+    return edges.select(
+        catalog.sources["source"].gather(edges[other]),
+        "words",
+        later_id=catalog.column("id", edges["row"]),
+        earlier_id=catalog.column("id", edges["earlier"]),
+    ).to_dicts()
 
 
 def source(catalog: Catalog, address: Address) -> Answer:

@@ -115,7 +115,7 @@ def evidence(catalog: Catalog, address: Address) -> Answer:
     met = lockstep.meetings(members, within)
     rows, opens = pl.Series(lockstep.posts.rows), pl.Series(lockstep.posts.opens)
     met = met.with_columns(lag=(opens.gather(met["other"]) - opens.gather(met["one"])).abs() / 1e6)
-    met = met.sort("lag", "meme")
+    met = met.sort("lag", catalog.memes["sources"].gather(met["meme"]), "meme")
 
     def listed(part: pl.DataFrame) -> pl.DataFrame:
         return catalog.memes.select("meme", "text", "sources")[part["meme"]].with_columns(

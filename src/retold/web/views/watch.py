@@ -29,6 +29,14 @@ def _offered(catalog: Catalog) -> list[str]:
     ]
 
 
+def _gaps(log: pl.DataFrame) -> list[int]:
+    """The steps that do not begin where the one before ends."""
+    if log.is_empty():
+        return []
+    start, end = (log[name].str.to_datetime() for name in ("start", "end"))
+    return ((start - end.shift()).dt.total_seconds() > 1).arg_true().to_list()
+
+
 def watch(catalog: Catalog, address: Address) -> Answer:
     log, every = _series(catalog, address.text("every").strip() or None)
     alarms = log.filter("alarm").reverse()
@@ -37,6 +45,7 @@ def watch(catalog: Catalog, address: Address) -> Answer:
         "periods": _offered(catalog) if every else [],
         "total": len(alarms),
         "alarms": address.page_of(alarms).to_dicts(),
+        "gaps": _gaps(log),
         "series": log.to_dicts(),
     }
     return Answer(data, lambda: log)
