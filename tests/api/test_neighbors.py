@@ -199,3 +199,10 @@ def test_where_can_be_told_the_order_of_day_and_month():
     table = {"text": ["lamp", "lamps", "clamp"], "day": ["01/02/2024", "02/01/2024", "03/02/2024"]}
     found = retold.neighbors(table, time="day", date_order="dmy", where="time >= '2024-02-01'")
     assert pairs(found) == [(0, 2), (2, 0)]
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "cosine"}, {"k": "all", "min_score": 0.1}])
+def test_blank_rows_find_nothing_in_another_table(options):
+    result = retold.neighbors([" "], against=["lamp", "lamps", "lump"], **options)
+    assert result.table.is_empty()
+    assert result.report.similarities == 0

@@ -14,12 +14,12 @@ from retold.knn.copies import Copies, collapse
 from retold.knn.methods import METHODS, Method
 from retold.knn.nnctph import Hashing
 from retold.knn.search import Edges
-from retold.knn.table_search import MOST_ROWS, TableSearch, warn_blank
+from retold.knn.table_search import MOST_ROWS, TableSearch, note_unserved, warn_blank
 from retold.measures.registry import Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.runtime.memory import require_memory
-from retold.runtime.progress import note, warn
+from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
 from retold.tables.documents import Columns, Documents, read_documents
 from retold.tables.read import Source
@@ -87,10 +87,6 @@ def neighbors(
         from retold.spark.near.inputs import reading
         from retold.spark.near.nearest import Finding
 
-        if method == "nndescent":
-            raise InputError(
-                "nndescent needs every text in one place. On Spark, use auto or nnctph."
-            )
         most = None if k == "all" else int(k)
         finding = Finding(measure, most, min_score or 0.0, chosen, seed, against is None, max_rows)
         with use_threads(threads), reading(master, [(data, columns), (against, own)]) as corpora:
@@ -123,8 +119,8 @@ def neighbors(
             )
         if table.is_empty():
             warn(f"No neighbours. {_why_none(job.search.pairs, min_score, method)}")
-        elif (served := int((table["rank"] == 1).sum())) < (asked := searched[0].counts.sum()):
-            note(f"{asked - served:,} of {asked:,} rows got no neighbour.")
+        else:
+            note_unserved(int((table["rank"] == 1).sum()), int(searched[0].counts.sum()))
         report = Report.of(job.search, method, edges, measured)
         return Neighbors(table, report, edges, queries, targets)
 

@@ -78,7 +78,7 @@ def _by_minhash(sets: Rows, threshold: float, seed: int, words: int | None) -> S
 def _by_simhash(measure: Cosine, threshold: float, seed: int) -> Sketches:
     offsets, features, weights, _ = measure.vectors
     if measure.frequencies is not None:  # Then a feature needs one number in the whole corpus.
-        features = measure.places.astype(np.uint32)[features]
+        features = measure.frequencies.hashes[measure.places].astype(np.uint32)[features]
     planes = 64 * _SIMHASH_WORDS
     differing = math.acos(threshold) / math.pi
     bands, rows = choose_banding(1 - differing, planes)

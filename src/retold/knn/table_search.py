@@ -16,7 +16,7 @@ from retold.knn.threshold import pairs_above
 from retold.measures.base import Measure
 from retold.runtime.arrays import Array
 from retold.runtime.errors import InputError
-from retold.runtime.progress import warn
+from retold.runtime.progress import note, warn
 from retold.tables.values import count_rows
 
 MOST_ROWS = 100_000_000  # About 8 GB while the table is being made.
@@ -42,6 +42,11 @@ def warn_blank(rows: int) -> None:
         warn(f"No text in {count_rows(rows)}. Such rows have no neighbours.")
 
 
+def note_unserved(served: int, asked: int) -> None:
+    if served < asked:
+        note(f"{asked - served:,} of {asked:,} rows got no neighbour.")
+
+
 @dataclass
 class TableSearch:
     """Without targets, the queries look among themselves."""
@@ -59,7 +64,9 @@ class TableSearch:
         max_rows: int = MOST_ROWS,
     ) -> TableSearch:
         """sides has the queries, and may have targets after them."""
-        texts = pl.concat([side.distinct for side in sides], rechunk=True)
+        # With no queries before them, the targets would be taken for a search among themselves.
+        searched = sides if len(sides[0].distinct) else sides[:1]
+        texts = pl.concat([side.distinct for side in searched], rechunk=True)
         targets = sides[1] if len(sides) > 1 else None
         first_target = len(sides[0].distinct) if targets else 0
         search = Search(texts, measure(texts), first_target, seed)
@@ -74,7 +81,7 @@ class TableSearch:
         k = max(min(k, others), 1)
         refuse_nearest(self.max_rows, int(self.queries.counts.sum()) * k, min_score)
         graph = Graph(self.search, min(k, len(self.search.targets)), min_score)
-        recall = nearest(self.search, graph, method)
+        recall = nearest(self.search, graph, method) if self.search.pairs else EXACT
         return expand_nearest(self._from_zero(graph.edges()), self.queries, self.targets, k), recall
 
     def _rows_met(self, edges: Edges) -> Array:

@@ -68,6 +68,8 @@ def slices(frame: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
 def from_polars(spark: SparkSession, frame: pl.DataFrame) -> DataFrame:
     """For a small frame."""
     schema = spark_schema(frame.schema)
+    if frame.is_empty():  # PySpark fails on an Arrow table with lists and no rows.
+        return spark.createDataFrame([], schema)
     return spark.createDataFrame(as_arrow(frame, arrow_schema(spark, schema)), schema)
 
 

@@ -18,7 +18,7 @@ from retold.runtime.progress import note, reporter, stage, warn
 from retold.spark import files
 from retold.spark.frames import Schema, from_polars, pack, slices, spark_schema, to_polars, unpack
 from retold.spark.paths import Location, address
-from retold.spark.tasks import Frames, Notes, map_batches, map_partitions, settle, width
+from retold.spark.tasks import Frames, Notes, map_partitions, settle, width
 from retold.tables.header import VERBATIM, Layout
 from retold.tables.read import Source, read_table
 
@@ -63,12 +63,14 @@ class Table:
         """Call work(piece, the position of its first row) on every piece."""
         starts, columns = pack(self.index.select(*_KEY, "first_row")), self.schema
 
-        def each(batch: pl.DataFrame) -> Frames:
-            placed = batch.join(unpack(starts), _KEY, maintain_order="left")
-            for piece, first_row in placed.select("piece", "first_row").iter_rows():
-                yield work(_conform(unpack(piece), columns), first_row)
+        def each(batches: Frames) -> Frames:
+            index = unpack(starts)
+            for batch in batches:
+                placed = batch.join(index, _KEY, maintain_order="left")
+                for piece, first_row in placed.select("piece", "first_row").iter_rows():
+                    yield work(_conform(unpack(piece), columns), first_row)
 
-        return map_batches(self.pieces.select(*_KEY, "piece"), each, schema, 0)
+        return map_partitions(self.pieces.select(*_KEY, "piece"), each, schema)
 
     def survey(self, work: PieceWork) -> pl.DataFrame:
         """Bring a few rows about each piece to the driver, in the order of the pieces."""
@@ -94,7 +96,8 @@ def _conform(piece: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 def _as_pieces(frames: Frames, place: tuple[int, str, int], size: int) -> Frames:
     said = Notes()
     with reporter.set(said):
-        for number, piece in enumerate(rows for frame in frames for rows in slices(frame, size)):
+        pieces = (rows for frame in frames for rows in [*slices(frame, size)] or [frame])
+        for number, piece in enumerate(pieces):
             about = piece.height, piece.estimated_size(), pack(piece.clear())
             row = (*place, number, *about, said.notes, said.warnings, pack(piece))
             yield pl.DataFrame([row], _PIECES, orient="row")
@@ -185,11 +188,12 @@ def read_pieces(spark: SparkSession, inputs: Sequence[Input], layout: Layout) ->
             DataFrame.union, parts or [from_polars(spark, pl.DataFrame(schema=_PIECES))]
         )
         index = to_polars(pieces.withColumn("piece", sql.spark_partition_id())).sort(_KEY)
-        index = index.with_columns(first_row=pl.col("rows").cum_sum() - pl.col("rows"))
+        repeat_messages(index)
+        filled = index.filter(pl.col("rows") > 0)
+        schema = _common_schema(filled if filled.height else index)
+        index = filled.with_columns(first_row=pl.col("rows").cum_sum() - pl.col("rows"))
         wanted = min(width(spark, int(index["size"].sum())), index.height)
         if index["piece"].n_unique() < wanted:
             pieces = settle(pieces.repartition(wanted))
-    repeat_messages(index)
-    schema = _common_schema(index)
     own = inputs[0].schema if len(inputs) == 1 and isinstance(inputs[0], DataFrame) else None
     return Table(pieces, index, schema, own or spark_schema(schema), all(map(_is_path, inputs)))

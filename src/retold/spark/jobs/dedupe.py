@@ -14,10 +14,10 @@ from retold.knn.wording import difference, shared_wording
 from retold.spark.corpus import ROW, Corpus
 from retold.spark.frames import to_polars
 from retold.spark.near.copies import Collapsing, collapse_corpora
-from retold.spark.near.frequencies import count_shingles
+from retold.spark.near.frequencies import weigh
 from retold.spark.near.leaders import find_leaders
 from retold.spark.near.matches import Matching
-from retold.spark.tasks import map_groups, settle
+from retold.spark.tasks import map_batches, map_groups, settle
 from retold.tables.header import VERBATIM
 from retold.text.normalize import Cleaning
 from retold.text.words import word_hashes
@@ -26,10 +26,12 @@ _SHORT = 200
 
 
 def _wordings(members: pl.DataFrame) -> pl.DataFrame:
+    members = members.unique(["representative", "text"], keep="first", maintain_order=True)
+    members = members.sort("representative", maintain_order=True)
     numbers = members["representative"].rle_id()
     found = shared_wording(members["text"], numbers.to_numpy().astype(np.int32))
     names = members["representative"].unique(maintain_order=True)
-    return found.with_columns(representative=names.gather(found["cluster"]))
+    return found.select(representative=names.gather(found["cluster"]), text="wording")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +72,13 @@ class SparkDeduplication:
             sql.max("time").alias("last_time"),
             sql.min(own_row).alias(ROW),
         )
-        # Copies are combined first, and a cluster's own text stands before its others.
-        place = sql.min(sql.when(own_row.isNull(), sql.col(ROW)).otherwise(-1)).alias("place")
-        texts = members.groupBy("representative", "text").agg(place)
-        schema = f"representative {self._corpus.id_type}, wording string"
-        wordings = map_groups(texts, ["representative"], _wordings, schema, order=["place"])
+        # What some members share stands for them all, so a large cluster reaches its task small.
+        schema = f"representative {self._corpus.id_type}, text string"
+        texts = members.select("representative", "text", own_row.isNull().alias("follows"))
+        shared = map_batches(texts.where("follows"), _wordings, schema)
+        texts = texts.where("NOT follows").union(shared.withColumn("follows", sql.lit(True)))
+        wordings = map_groups(texts, ["representative"], _wordings, schema, order=["follows"])
+        wordings = wordings.withColumnRenamed("text", "wording")
         clusters = totals.join(wordings, "representative").orderBy(sql.desc("size"), ROW)
         columns = ["representative", "size", "wording", "sources", "first_time", "last_time"]
         return settle(clusters.select(columns))
@@ -133,9 +137,10 @@ def deduplicate(
     census = distinct.texts.census
     rules = settle_rules(rules, int(census["excess"].sum()))
     note_wordless(int(census["wordless"].sum()))
-    weighed = rules.metric == "cosine" and distinct.texts.count
-    frequencies = count_shingles(distinct.texts, rules.folded_shingle) if weighed else None
-    leaders = find_leaders(Matching(rules, frequencies), distinct).toDF("first", "leader", "score")
+    weighing = None
+    if rules.metric == "cosine":
+        distinct, weighing = weigh(distinct, rules.folded_shingle)
+    leaders = find_leaders(Matching(rules, weighing), distinct).toDF("first", "leader", "score")
 
     rows = settle(distinct.rows("own", corpus.id_type))
     led = rows.join(leaders, "first", "left").select(

@@ -11,13 +11,19 @@ from pyspark.sql import functions as sql
 
 from retold.knn.recall import EXACT, Answers, Recall
 from retold.knn.search import Edges
-from retold.knn.table_search import SAMPLED_FOR_SIZE, refuse_nearest, refuse_over, warn_blank
+from retold.knn.table_search import (
+    SAMPLED_FOR_SIZE,
+    note_unserved,
+    refuse_nearest,
+    refuse_over,
+    warn_blank,
+)
 from retold.measures.cosine import Cosine
 from retold.spark.corpus import ROW, Corpus
 from retold.spark.near.banding import candidates, judge_pairs
 from retold.spark.near.buckets import search_by_hashes
 from retold.spark.near.copies import Collapsing, Distinct, collapse_corpora
-from retold.spark.near.frequencies import count_shingles
+from retold.spark.near.frequencies import weigh
 from retold.spark.near.grid import meet_all
 from retold.spark.near.nearest import Finding, best_rows, ranks
 from retold.spark.near.texts import Texts, received, shard_at
@@ -66,7 +72,8 @@ def _list_rows(finding: Finding, distinct: bool, inbox: Inbox) -> Sends:
     table = table.filter(pl.col("place") != pl.col("b_place")).with_columns(rank=ranks("place"))
     table = table.filter(pl.col("rank") <= (finding.k or _EVERY_ROW))
     yield Send("result", table.drop("row", "place", "first", "b", "b_place"))
-    yield Send("sums", table.select(pl.sum("score"), rows=pl.len().cast(pl.Int64)))
+    counts = {"rows": len(table), "served": (table["rank"] == 1).sum()}
+    yield Send("sums", pl.DataFrame([{"score": float(table["score"].sum())} | counts]))
 
 
 def _judge_sample(finding: Finding, inbox: Inbox) -> Sends:
@@ -186,11 +193,12 @@ def find_neighbors(
     measure = finding.build(pl.Series(["any text"]))
     members = 1 if distinct else finding.most or _EVERY_ROW
     collapsed = collapse_corpora(corpora, Collapsing(cleaning, members=members))
+    if isinstance(measure, Cosine):
+        collapsed, weighing = weigh(collapsed, measure.shingle)
+        finding = finding._replace(weighing=weighing)
     texts, queries = collapsed.texts, collapsed.own
     for side in (queries, collapsed.others):
         warn_blank(int(side.census["blank"].sum()))
-    if isinstance(measure, Cosine) and texts.count:
-        finding = finding._replace(frequencies=count_shingles(texts, measure.shingle))
     job = _Job(finding, collapsed, metric)
     job.refuse_too_many(firsts_only=distinct)
     merged, computed, recall = job.run()
@@ -198,8 +206,10 @@ def find_neighbors(
     mail = [merged, collapsed.mail.kept("own"), *[queries.mail] * distinct]
     listed = texts.shards.run("Listing rows", partial(_list_rows, finding, distinct), *mail)
     sums = _collect(listed, "sums")
-    total, rows = (0, 0) if sums is None else sums.sum().row(0)
+    total, rows, served = (0, 0, 0) if sums is None else sums.sum().row(0)
     refuse_over(finding.max_rows, rows * (finding.k is None))
+    if rows:
+        note_unserved(served, queries.count if distinct else int(queries.census["filled"].sum()))
     schema = f"id {corpora[-1].id_type}, neighbor {corpora[0].id_type}, score double, rank int"
     frame = listed.rows("result", schema + ", count long, neighbor_count long" * distinct)
     if with_text:

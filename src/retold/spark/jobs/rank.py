@@ -27,7 +27,8 @@ from retold.tables.edges import EdgeColumns, EmptyEdgeTable, read_node_weights
 from retold.tables.read import Source
 from retold.tables.values import counted
 
-_SORTED_AT_ONCE = 2**26
+_NODES_IN_A_RUN = 2**21
+_SORTED_AT_ONCE = 2**28
 
 
 def _look_up(names: pl.Series, starts: Ints, inbox: Inbox) -> Sends:
@@ -97,5 +98,7 @@ def rank(
             "ranked", schema
         )
         keys = sql.desc("score"), sql.col("node")
-        runs = ranked.repartitionByRange(graph.shards.count, *keys).sortWithinPartitions(*keys)
+        # Near ties are mended within a run only, so there are as few runs as memory allows.
+        count = 1 + int(graph.starts[-1]) // _NODES_IN_A_RUN
+        runs = ranked.repartitionByRange(count, *keys).sortWithinPartitions(*keys)
         return settle(map_batches(runs, partial(_break_ties, error), schema, _SORTED_AT_ONCE))

@@ -50,21 +50,24 @@ def _find_large(texts: Texts, hashing: Hashing) -> pl.DataFrame:
     return large
 
 
-def _map(hashing: Hashing, large: pl.DataFrame, tasks: int, inbox: Inbox) -> Sends:
+def _map(hashing: Hashing, large: pl.DataFrame, tasks: int, split: int, inbox: Inbox) -> Sends:
     if (texts := received(inbox, "texts")) is None:
         return
+    side = "other" if inbox.shard < split else "own"
     for stage, buckets in enumerate(_buckets(texts["text"], hashing, large)):
         sizes = pl.Series(buckets).replace_strict(large["bucket"], large["size"], default=0)
         buckets += (texts["place"].hash(stage).to_numpy() >> 1).astype(np.int64) % (
             sizes.to_numpy() // _LARGEST + 1
         ) << 20
         to = scatter(pl.Series(buckets), tasks)
-        yield Send(f"stage {stage}", texts.drop("copies").with_columns(bucket=buckets), to)
+        yield Send(f"{side} {stage}", texts.drop("copies").with_columns(bucket=buckets), to)
 
 
 def _reduce(finding: Finding, split: int, inbox: Inbox) -> Sends:
     for stage in range(finding.method.hashing.stages):
-        if (texts := received(inbox, f"stage {stage}")) is not None:
+        sides = (received(inbox, f"{side} {stage}") for side in ("other", "own"))
+        if tables := [table for table in sides if table is not None]:
+            texts = pl.concat(tables, how="vertical_relaxed")
             yield from finding.in_buckets(texts, split << SHARD_BITS)
 
 
@@ -72,6 +75,6 @@ def search_by_hashes(finding: Finding, texts: Texts, split: int) -> Mail:
     hashing, shards = finding.method.hashing, texts.shards
     hashing.check()
     tasks = Shards(shards.spark, shards.count * -(-hashing.stages // 3))
-    step = partial(_map, hashing, _find_large(texts, hashing), tasks.count)
+    step = partial(_map, hashing, _find_large(texts, hashing), tasks.count, split)
     mapped = shards.run("Hashing", step, texts.mail)
     return tasks.run("Searching buckets", partial(_reduce, finding, split), mapped)

@@ -16,10 +16,11 @@ from retold.runtime.arrays import Ids
 from retold.runtime.progress import reporter
 from retold.sketches.items import hash_column
 from retold.spark.near.banding import WORDS, ask, candidates, judge_pairs
+from retold.spark.near.frequencies import Weighing
 from retold.spark.near.grid import meet_all
 from retold.spark.near.texts import SHARD_BITS, Texts, received
 from retold.spark.shards.parcels import PARCELS, Inbox, Send, pack_parcels
-from retold.spark.shards.steps import Mail, Sends, Shards, Shared
+from retold.spark.shards.steps import Mail, Sends, Shards
 from retold.spark.tasks import Notes, map_batches
 
 EDGES = "a long, b long, score double"
@@ -44,13 +45,14 @@ class Matching(NamedTuple):
     """The rules are settled. Its private methods run in tasks."""
 
     rules: Rules
-    frequencies: Shared[Frequencies] | None
+    weighing: Weighing | None
+
+    def _frequencies(self, texts: pl.DataFrame) -> Frequencies | None:
+        return self.weighing.frequencies(texts) if self.weighing else None
 
     def _matcher(self, texts: pl.DataFrame, *, exact: bool) -> Matcher:
         rules = self.rules.exactly() if exact else self.rules
-        return matcher_for(
-            texts["text"], rules, self.frequencies.value if self.frequencies else None
-        )
+        return matcher_for(texts["text"], rules, self._frequencies(texts))
 
     def _sketch(self, texts: pl.DataFrame) -> Sketches:
         measure = Jaccard(texts["text"], shingle=self.rules.folded_shingle)
@@ -60,8 +62,8 @@ class Matching(NamedTuple):
         return sketches
 
     def _scored(self, texts: pl.DataFrame, a: Ids, b: Ids) -> Edges:
-        frequencies = self.frequencies.value if self.frequencies else None
-        return Edges(a, b, measure_for(texts["text"], self.rules, frequencies).score(a, b))
+        measure = measure_for(texts["text"], self.rules, self._frequencies(texts))
+        return Edges(a, b, measure.score(a, b))
 
     def _score(self, texts: pl.DataFrame, a: Ids, b: Ids) -> Sends:
         yield _named(texts, self._scored(texts, a, b))
@@ -76,7 +78,7 @@ class Matching(NamedTuple):
     ) -> tuple[pl.DataFrame, Matcher, Ids, Ids, bool]:
         """Give the texts, the earlier targets, the queries, and whether those are targets too."""
         earlier = targets.filter(pl.col("place") < queries["place"][0])
-        texts = pl.concat([side.select("place", "text") for side in (earlier, queries)])
+        texts = pl.concat([earlier, queries], rechunk=True)
         rows = np.arange(len(texts), dtype=np.int32)
         matcher = self._matcher(texts, exact=True)
         return (

@@ -15,12 +15,12 @@ from retold.knn.search import Edges, Search, join_edges
 from retold.knn.table_search import refuse_over
 from retold.knn.threshold import pairs_above
 from retold.measures.base import Measure
-from retold.measures.sparse import Frequencies
 from retold.runtime.arrays import Ids
 from retold.spark.near.banding import WORDS
+from retold.spark.near.frequencies import Weighing
 from retold.spark.near.texts import to_home
 from retold.spark.shards.parcels import Send
-from retold.spark.shards.steps import Sends, Shared
+from retold.spark.shards.steps import Sends
 
 
 def best_rows(edges: pl.DataFrame, most: int | None) -> pl.DataFrame:
@@ -47,7 +47,7 @@ class Finding(NamedTuple):
     seed: int
     within: bool
     max_rows: int
-    frequencies: Shared[Frequencies] | None = None
+    weighing: Weighing | None = None
 
     @property
     def most(self) -> int | None:
@@ -55,7 +55,8 @@ class Finding(NamedTuple):
         return self.k and self.k + 1
 
     def _measure(self, texts: pl.DataFrame) -> Measure:
-        return self.build(texts["text"], frequencies=self.frequencies and self.frequencies.value)
+        frequencies = self.weighing.frequencies(texts) if self.weighing else None
+        return self.build(texts["text"], frequencies=frequencies)
 
     def _search(self, texts: pl.DataFrame, first_target: int) -> Search:
         return Search(texts["text"], self._measure(texts), first_target, self.seed)

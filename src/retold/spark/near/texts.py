@@ -26,10 +26,10 @@ def shard_at(places: pl.Series) -> pl.Series:
     return places // (1 << SHARD_BITS)
 
 
-def received(inbox: Inbox, name: str) -> pl.DataFrame | None:
+def received(inbox: Inbox, name: str, *, sender: bool = False) -> pl.DataFrame | None:
     """None if no row came."""
     try:
-        table = inbox.take(name)
+        table = inbox.take(name, sender=sender)
     except KeyError:
         return None
     return table if table.height else None
@@ -57,9 +57,9 @@ def keep_texts(shard: int, texts: pl.DataFrame, **more: float) -> Sends:
 
 
 def _choose(choice: Callable[[pl.DataFrame, Inbox], pl.DataFrame], inbox: Inbox) -> Sends:
-    texts = received(inbox, "texts")
-    nothing = pl.DataFrame(schema={"place": pl.Int64, "text": pl.String})
-    return keep_texts(inbox.shard, nothing if texts is None else choice(texts, inbox))
+    if (texts := received(inbox, "texts")) is None:
+        return [Send("census", pl.DataFrame([{"shard": inbox.shard, "count": 0, "size": 0}]))]
+    return keep_texts(inbox.shard, choice(texts, inbox))
 
 
 def _unlisted(texts: pl.DataFrame, inbox: Inbox) -> pl.DataFrame:
