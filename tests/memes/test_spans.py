@@ -133,6 +133,12 @@ def test_a_span_over_two_depths_has_their_mean():
     assert reply_depths(pl.Series([">> one\n> three"]), frame([(0, 0, 14)])) == [1.5 * ONE_MARK]
 
 
+@pytest.mark.parametrize("mark", "|:;}]")
+def test_an_unusual_mark_counts_if_it_opens_two_lines_in_a_row(mark):
+    texts = pl.Series([f"a\n{mark}one\n{mark}two", f"a\n{mark}one\ntwo"])
+    assert reply_depths(texts, frame([(0, 3, 6), (1, 3, 6)])).tolist() == [ONE_MARK, 0]
+
+
 def test_cut_spans_near_and_far():
     texts = ["é🙂 short", "".join(f"{number}é " for number in range(9000))]
     spans = [(1, 45_000, 45_020), (0, 1, 4), (1, 3, 9), (1, 30_000, 99_999), (0, 2, 2)]

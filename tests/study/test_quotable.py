@@ -1,6 +1,7 @@
 """What would embarrass a reporter who quoted the top list."""
 
 import shutil
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import retold
 from retold.study.folder import Snapshot
 from retold.study.lookup import Shingles
 from tests.memes.rewording.uses import LIPSTICK, UNRELATED
-from tests.study.posts import SAYING, amid, at, edges, filler, holders, posts
+from tests.study.posts import FOOTER, SAYING, amid, at, edges, filler, holders, posts
 
 PAGE = """<!DOCTYPE html><html><head><style>body {{ margin: 0; font: 12px Arial, serif }}</style>
 <script>window.onload = function () {{ track("page view", document.title, new Date()) }}</script>
@@ -102,6 +103,30 @@ def test_a_form_is_a_template_unless_many_fill_it_in_at_once(trace, step, reason
     )
     texts = [amid(n, form.format(1990 + n, place)) for n, place in enumerate(PLACES)]
     assert trace(spread(texts, **step)).memes["reason"].to_list() == [reason]
+
+
+@pytest.mark.parametrize(("one_source", "reason"), [(True, "template"), (False, None)])
+def test_a_table_of_figures_is_a_template_if_one_source_posts_it(trace, one_source, reason):
+    form = "winter wheat closed at {} for May and {} for July, {} for September, up 2 on 1987"
+    texts = [amid(n, form.format(*prices)) for n, prices in enumerate(permutations("678"))]
+    documents = spread(texts, days=7)
+    study = trace(documents.with_columns(source=0) if one_source else documents)
+    assert study.memes["reason"].to_list() == [reason]
+
+
+def test_a_whole_sentence_is_shown_before_an_earlier_scrap(trace):
+    sentence = SAYING.capitalize().replace("survey", "study")
+    texts = [f"{filler(0)[:-1]} {SAYING} {filler(1).lower()}", amid(2, sentence)]
+    assert trace(spread(texts, hours=1)).memes["text"].to_list() == [sentence]
+
+
+def test_trimming_a_footer_cuts_no_word(trace):
+    texts = [f"{filler(n)}\n{FOOTER}" for n in range(20)]
+    claim = "Ten old piers of the bay bridge are sinking quickly"
+    texts += [f"{filler(100 + n)} {claim}\n{FOOTER[:-5]}" for n in range(3)]
+    study = trace(spread(texts, days=1).with_columns(source=0))
+    [found] = study.memes.filter(boilerplate=False)["text"]
+    assert f"{claim} ".startswith(f"{found} ")
 
 
 def test_a_slow_meme_whose_plain_words_change_is_no_template(trace):

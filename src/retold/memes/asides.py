@@ -12,7 +12,7 @@ _SAMPLE_CHARACTERS, _SAMPLE_VARIANTS = 400, 12
 _SHORTEST_LIST = 8
 _FEWEST_FORMS = 5
 _SLOW, _AGES = 14 * DAY, 3 * 365 * DAY
-_MOST = 0.7
+_MOST, _TABLE = 0.7, 0.25
 # A figure, a word, or the end of a sentence with the capital that follows it.
 _TOKEN = r"\d+(?:[.,/]\d+)*|[.!?\n]\W*\p{Lu}\w*|\w+"
 
@@ -37,18 +37,19 @@ def _is_slow(memes: pl.DataFrame, holders: pl.DataFrame, corpus: pl.DataFrame) -
     later = np.arange(owners.size) + dated[owners] // 2
     within = later < dated.cumsum()[owners]
     quick = opens[later[within]] - opens[within] <= _SLOW
-    return (dated > 0) & (np.bincount(owners[within][quick], minlength=len(memes)) == 0)
+    return (dated > 0) & (np.bincount(owners[within][quick], minlength=len(memes)) == 0)  # type: ignore[no-any-return]
 
 
 def _filled_in(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """Say of each meme how its wordings differ, by the words that only one of them has.
 
     `named` and `figured` are the shares of wordings with a name or figure, or a figure, of their
-    own. `particular` is the share of all such words that are names or figures.
+    own. `particular` is the share of all such words that are names or figures. `numeric` is the
+    share of figures among all words.
     """
     token, figure, particular = pl.col("token"), pl.col("figure"), pl.col("particular")
     wordings = cut_spans(texts, variants).str.head(_SAMPLE_CHARACTERS)
-    own = pl.len().over("meme", "word") == 1
+    own, numeric = pl.len().over("meme", "word") == 1, token.str.contains(r"\A\d")
     return (
         variants.select("meme", "variant", token=("." + wordings).str.extract_all(_TOKEN))
         .explode("token")
@@ -56,7 +57,8 @@ def _filled_in(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
         .unique(["meme", "variant", "word"], keep="first")
         .with_columns(
             own=own,
-            figure=own & token.str.contains(r"\A\d"),
+            numeric=numeric,
+            figure=own & numeric,
             particular=own & token.str.contains(r"\A[\d\p{Lu}]"),
         )
         .group_by("meme")
@@ -64,6 +66,7 @@ def _filled_in(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
             named=pl.col("variant").filter(particular).n_unique() / pl.n_unique("variant"),
             figured=pl.col("variant").filter(figure).n_unique() / pl.n_unique("variant"),
             particular=particular.sum() / pl.sum("own"),
+            numeric=pl.mean("numeric"),
         )
     )
 
@@ -81,9 +84,11 @@ def _find_templates(
     chosen = memes.select(varied & (pl.Series(slow) | alone)).to_series()
     sample = variants.filter(chosen.gather(variants["meme"]), pl.col("variant") < _SAMPLE_VARIANTS)
     forms = _filled_in(sample, texts)
-    named = (pl.col("named") >= _MOST) & (pl.col("particular") >= 0.4) & slow[forms["meme"]]
+    gradual = pl.Series(slow[forms["meme"]])
+    named = (pl.col("named") >= _MOST) & (pl.col("particular") >= 0.4) & gradual
     figured = (pl.col("figured") >= 0.5) & (pl.col("particular") >= 0.25)
-    return forms.filter(named | figured)["meme"]
+    table = (pl.col("numeric") >= _TABLE) & (memes["voices"][forms["meme"]] == 1)
+    return forms.filter(named | figured | table)["meme"]
 
 
 def set_aside(

@@ -70,7 +70,7 @@ def describe(
     variants = describe_variants(mentions, grouping.links, corpus)
     holders = mentions.filter("holder")
     memes = grouping.memes.hstack(measure_reach(holders, corpus))
-    usual = variants[usual_variants(variants, memes)]
+    usual = variants[usual_variants(variants, memes, texts)]
     memes = memes.with_columns(
         meme_ids(memes, documents["id"]),
         cut_spans(texts, usual),

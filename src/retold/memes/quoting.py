@@ -9,9 +9,9 @@ from retold.runtime.arrays import Bytes, Ints, offsets_of
 ONE_MARK = 8
 _LOOK_BACK, _LOOK_ON = 240, 60
 # Initials or a bar may be part of a ">".
-_REPLY_MARK = r"(?:\w{1,4}|[|<=-])?>|[|:#%}\]]"
+_REPLY_MARK = r"(?:\w{1,4}|[|<=-])?>|[|:;#%}\]]"
 _MARGIN = rf"\A(?:[ \t]*(?:{_REPLY_MARK}))+"
-_REPLY_LINE = r"\A>|\n[ \t]*(?:[A-Za-z]{0,4}[|<=}-]?>|[|:#%] )"
+_REPLY_LINE = r"\A>|\n[ \t]*(?:[A-Za-z]{0,4}[|<=}-]?>|[|:#%] |[|:;}\]].*\n[ \t]*[|:;}\]])"
 _OPEN_QUOTE = (
     r"""(?:[“„«「『][^“”„«»「」『』\n]*|(?:\A|[\s(\[:—])(?:"[^"\s][^"\n]*|"|['‘]|&quot;))\z"""
 )

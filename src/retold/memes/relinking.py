@@ -103,7 +103,11 @@ def _changed_pairs(index: Index, first_row: int) -> pl.DataFrame:
     )
     before, now = together(partial(pairs, old), partial(pairs, index))
     same = np.isin(before["tally"], now["tally"], assume_unique=True, kind="sort")
-    return pl.concat([before.filter(~same), now.filter(pl.max_horizontal("a", "b") >= first_row)])
+    changed: list[pl.DataFrame] = [
+        before.filter(~same),
+        now.filter(pl.max_horizontal("a", "b") >= first_row),
+    ]
+    return pl.concat(changed)
 
 
 def relink(

@@ -5,9 +5,12 @@ import polars as pl
 
 from retold.memes.corpus import facts
 from retold.memes.spans import Spans, covered_share, cut_spans
+from retold.runtime.arrays import Bools, Ints
 
 _FEWEST_OWN_WORDS = 7
 _LONGEST_GAP = 80
+# The cover's outermost character, with the rest of a word that it cuts in a script with capitals.
+_COVERED = r"(?:[\p{Lu}\p{Ll}\d]+|(?s:.))"
 
 
 def _length() -> pl.Expr:
@@ -33,13 +36,19 @@ def _trim_side(links: pl.DataFrame, side: str, cover: Spans, texts: pl.Series) -
         row=side, start=start[moved] + head[moved], end=end[moved] - tail[moved]
     )
 
-    def gap(window: pl.DataFrame, pattern: str) -> pl.Series:
-        return cut_spans(texts, window).str.extract(pattern, 0).str.len_chars()
+    def gap(cut: Bools, low: pl.Expr, high: pl.Expr, pattern: str) -> Ints:
+        window = cut_spans(texts, left.select("row", start=low, end=high).filter(cut))
+        gaps = np.zeros(cut.size, np.int64)
+        gaps[cut] = window.str.extract(pattern, 0).str.len_chars().fill_null(1).to_numpy() - 1
+        return gaps
 
-    opening = left.with_columns(pl.col("end").clip(None, pl.col("start") + _LONGEST_GAP))
-    closing = left.with_columns(pl.col("start").clip(pl.col("end") - _LONGEST_GAP))
-    first = (left["start"] + gap(opening, r"\A\W*")).clip(None, left["end"] - 1)
-    last = (left["end"] - gap(closing, r"\W*\z")).clip(first + 1)
+    low, high = pl.col("start"), pl.col("end")
+    opening = gap(
+        head[moved] > 0, low - 1, high.clip(None, low + _LONGEST_GAP), rf"\A{_COVERED}\W*"
+    )
+    closing = gap(tail[moved] > 0, low.clip(high - _LONGEST_GAP), high + 1, rf"\W*{_COVERED}\z")
+    first = (left["start"] + opening).clip(None, left["end"] - 1)
+    last = (left["end"] - closing).clip(first + 1)
     return links.with_columns(start.clone().scatter(moved, first), end.clone().scatter(moved, last))
 
 

@@ -6,12 +6,16 @@ import polars as pl
 from retold.memes.corpus import precedes
 from retold.memes.quoting import is_quoted
 from retold.memes.spans import cut_spans
-from retold.runtime.arrays import Array
+from retold.runtime.arrays import Array, Bools
+from retold.runtime.ordering import stable_order
 from retold.runtime.threads import run_blocks
 from retold.text.words import split_words
 
 _SPAN = ["row", "start", "end"]
 _BLOCK_MENTIONS = 1 << 13
+_CLOSE = 0.75
+# A start in lower case or on a sentence's last word, or two characters after the end that go on.
+_RAGGED = r"\A(?:\p{Ll}|\w{5,}\.\s)|(?:[,;]\s|\s\w)\z"
 
 
 def read_wordings(
@@ -71,18 +75,32 @@ def describe_variants(
     parents = parents[firsts]
     earlier = precedes(corpus, mentions["row"][parents], mentions["row"][firsts])
     holding = pl.Series(pioneers.astype(np.int64) << 32 | rows).is_first_distinct().to_numpy()
+    alike = (memes[a] == memes[b]) & (links["score"].to_numpy() >= _CLOSE)
     return mentions[firsts].with_columns(
+        close=np.isin(firsts, np.append(a[alike], b[alike]), kind="table"),
         parent=mentions["variant"][parents].set(~earlier, None),
         documents=np.bincount(pioneers[holding], minlength=pioneers.size)[firsts],
     )
 
 
-def usual_variants(variants: pl.DataFrame, memes: pl.DataFrame) -> Array:
-    """Find each meme's usual wording, unless it is a fragment. On a tie the earliest."""
+def _is_whole(spans: pl.DataFrame, texts: pl.Series) -> Bools:
+    """Whether each span starts and ends as a sentence does."""
+    wording = cut_spans(texts, spans.select("row", "start", pl.col("end") + 2))
+    return wording.str.contains(_RAGGED).not_().to_numpy()
+
+
+def usual_variants(variants: pl.DataFrame, memes: pl.DataFrame, texts: pl.Series) -> Array:
+    """Find each meme's usual wording, unless it is a fragment.
+
+    On a tie, whole sentences that are `close` to another mention win, and then the earliest.
+    """
     owners = variants["meme"].to_numpy()
     fullness = np.minimum(variants["words"].to_numpy() / memes["words"].to_numpy()[owners], 0.7)
     merit = variants["documents"].to_numpy() * fullness**2
     best = np.zeros(len(memes))
     np.maximum.at(best, owners, merit)
     tops = np.flatnonzero(merit == best[owners])
-    return tops[np.diff(owners[tops], prepend=-1) != 0]
+    whole = variants["close"].to_numpy()[tops] & (np.bincount(owners[tops])[owners[tops]] > 1)
+    whole[whole] = _is_whole(variants[tops[whole]], texts)
+    tops = tops[stable_order(owners[tops], ~whole)]
+    return tops[np.diff(owners[tops], prepend=-1) != 0]  # type: ignore[no-any-return]

@@ -20,8 +20,9 @@ from retold.memes.rewording.translation import learn_table, translated_weight
 from retold.memes.rewording.verdict import LEAST_SHARED, convincing
 from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Array, Bools, Rows, offsets_of
-from retold.runtime.threads import run_tasks
+from retold.runtime.joining import join_columns
 from retold.runtime.together import together
+from retold.runtime.waves import stream_tasks
 
 # The model takes milliseconds for a sentence, so it sees only pairs with this much word overlap.
 _WORTH_EMBEDDING = 0.15
@@ -157,7 +158,7 @@ def link_batch(
             stored.statistics["translations"] = learn_table(texts, passages)
     new, sentences = index_sentences(options, texts, read, stored.statistics)
     index = new if old is None else pl.concat([old, new])
-    meaning = model and Meaning(model, partial(_cut_sentences, texts, first_row, stored))
+    meaning = Meaning(model, partial(_cut_sentences, texts, first_row, stored)) if model else None
     first_new = len(index) - len(new)
     links = link_sentences(options, stored.statistics, index, first_new, sentences, meaning)
     return Batch(links, new, stored.statistics)
@@ -181,8 +182,8 @@ def _weigh_all(
         kept |= proverbial[number]
         return sizes * kept, values[kept.repeat(sizes)]
 
-    weighed = run_tasks(weigh_piece, list(pending), "Weighing words")
-    sizes, values = map(np.concatenate, zip(*weighed, strict=True))
+    blocks = list(pending)
+    sizes, values = join_columns(stream_tasks(weigh_piece, blocks, "Weighing words"), len(blocks))
     # Handing pyarrow a NumPy array would make it import pandas.
     parts = (pl.Series(part).to_arrow() for part in (offsets_of(sizes[sizes > 0]), values))
     lists = pa.LargeListArray.from_arrays(*parts)

@@ -11,6 +11,7 @@ from retold.memes.rewording.terms import LONG_WORD, UNSPACED_TERM
 from retold.runtime.arrays import Array, Bools, Rows
 from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel, inline
+from retold.runtime.prefetch import prefetch
 
 type Statistics = dict[str, pl.DataFrame]
 
@@ -32,6 +33,7 @@ _PRIOR_RATES = np.array([0, 0.2, 0.15, 0.05, 0.01, 0.002, 0.001, 0.0005, 0.001, 
 _PRIOR_EVERYDAY_USES = 400
 # Counts up to this rank alike, or a near copy's words would crowd out those that a third text has.
 _FEW_USES = 4
+_AHEAD = 32
 
 
 class Counts(NamedTuple):
@@ -48,6 +50,15 @@ def _pair_slot(before: np.uint64, stem: np.uint64, size: int) -> np.uint64:
     return (key >> np.uint64(32)) & np.uint64(size - 1)
 
 
+@inline
+def _fetch_ahead(values: Array, at: int, terms: Array, pairs: Array) -> None:
+    """In a large corpus, the counts of the coming words lie in no cache."""
+    coming = min(at + _AHEAD, values.size - 1)
+    stem = np.uint64(values[np.uint64(coming)] >> 8)
+    prefetch(terms, signed(stem) & terms.size - 1)
+    prefetch(pairs, signed(_pair_slot(np.uint64(values[coming - 1] >> 8), stem, pairs.size)))
+
+
 @bare_kernel
 def _count(rows: Rows, wanted: Bools, terms: Array, pairs: Array) -> None:
     offsets, values = rows
@@ -55,6 +66,7 @@ def _count(rows: Rows, wanted: Bools, terms: Array, pairs: Array) -> None:
         if wanted[row]:
             before = np.uint64(0)
             for at in range(offsets[row], offsets[row + 1]):
+                _fetch_ahead(values, at, terms, pairs)
                 stem = np.uint64(values[np.uint64(at)] >> 8)
                 terms[stem & np.uint64(terms.size - 1)] += 1
                 slot = _pair_slot(before, stem, pairs.size)
@@ -167,6 +179,7 @@ def _weigh(
             ranked[np.uint64(step)] = pairs[_pair_slot(before, stem, pairs.size)]
             before = stem
         for step in range(size):
+            _fetch_ahead(values, first + step, terms, pairs)
             term, count = signed(values[np.uint64(first + step)]), keys[np.uint64(step)]
             shape, together = term & 255, ranked[np.uint64(step)] - _FREE_PAIRS
             nats = _EVEN_NATS if even else _nats(shape, count, together, count_before, sentences)
