@@ -78,7 +78,7 @@ def test_an_install_that_cannot_be_written_works_without_a_home(tmp_path):
         (module.parent / "__pycache__").touch()
     (tmp_path / "edges.csv").write_text("source,target\na,b\n")
     files = set(tmp_path.rglob("*"))
-    script = "import retold.cli.app as app; print(app.__file__); app.main()"
+    script = "import retold.cli.app as app; print(app.__file__, flush=True); app.main()"
     done = subprocess.run(
         [sys.executable, "-c", script, "rank", "edges.csv"],
         cwd=tmp_path,

@@ -113,7 +113,9 @@ def save_state(folder: Path, memory: Memory, log: pl.DataFrame, options: Options
 
 def _read_changes(stored: dict[str, Any]) -> Changes:
     stored = {"size_changed": stored["veo"]} | stored  # Where it is missing, veo bounds it roughly.
-    return {name: float(stored[name]) for name in MEASURES}
+    changes = {name: float(stored[name]) for name in MEASURES}
+    _require(not any(abs(change - 0.5) > 0.501 for change in changes.values()), "past changes")
+    return changes
 
 
 def _read_memory(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Memory:
@@ -140,8 +142,6 @@ def _read_memory(archive: zipfile.ZipFile, stored: dict[str, Any]) -> Memory:
     )
     kept = filter(None, [memory.baseline, incident and incident.latest, *memory.former])
     _require(all(0 <= each.step < memory.steps < 2**53 for each in kept), "steps")
-    changes = (change for step in memory.history for change in step.values())
-    _require(not any(change < -1e-3 for change in changes), "past changes")
     return memory
 
 
