@@ -93,6 +93,7 @@ def _visits(study: retold.Study) -> list[tuple[str, str]]:
             "source": url("source", name=document["source"]),
             "together": url("together", within=within),
             "evidence": url("evidence", source=[pair["source_a"], pair["source_b"]], within=within),
+            "changes": url("watch"),
             "paste": url("paste", text=document["text"]),
         }.items()
     return visits

@@ -7,6 +7,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from retold import InputError
+from retold.index.pruning import with_rare_words
 from retold.index.request import Request, Weights
 from tests.index.indexed import finder_of, rows
 
@@ -124,8 +125,13 @@ def test_skipping_common_words_gives_the_same_hits(corpus, monkeypatch, query, f
     finder = finder_of(**corpus | {"texts": [f"the {text}" for text in corpus["texts"]]})
     whole = finder.search(Request(query, filters, limit=None), count=True)
     monkeypatch.setattr("retold.index.pruning.MANY_HITS", 0)
+    cuts = []
+    monkeypatch.setattr(
+        "retold.index.hits.with_rare_words",
+        lambda *given: cuts.append(with_rare_words(*given)) or cuts[-1],
+    )
     first = finder.search(Request(query, filters))
-    assert (first.total is None) == (query in ("the w1", "the w1 -w2"))
+    assert (cuts != [None]) == (query in ("the w1", "the w1 -w2"))
     assert first.rows == whole.rows[:20]
     assert finder.search(Request(query, filters), count=True).total == whole.total
     assert finder.ranked(Request(query, filters, limit=None)) == whole.rows

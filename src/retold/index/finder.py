@@ -31,7 +31,7 @@ _HIGHLIGHTS = {"highlights": pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int
 
 
 class Page(NamedTuple):
-    """Hits, as row numbers and as a table. `total` may be None unless it was asked for."""
+    """Hits, as row numbers and as a table. `total` is None unless it was asked for."""
 
     total: int | None
     rows: list[int]
@@ -47,6 +47,7 @@ class Finder:
     def __init__(self, index: Opened, table: pl.DataFrame, facets: Sequence[str]) -> None:
         self._index, self._searcher = index, index.searcher
         self._table = table.rechunk()
+        self._columns, self._text_at = self._table.get_columns(), table.get_column_index("text")
         self._fields = {field.name: field for field in index.fields}
         prose = [field for field in index.fields if field.kind == "prose"]
         self._defaults = [
@@ -84,37 +85,35 @@ class Finder:
             return by_vote(index, query, limit, request, rescore)
         return by_lift(index, compiled, limit, rank)
 
-    def _page(
-        self, request: Request, compiled: Compiled
-    ) -> tuple[int | None, list[int], list[float]]:
+    def _page(self, request: Request, compiled: Compiled) -> tuple[list[int], list[float]]:
         size = max(self._table.height, 1)
         page = slice(request.offset, min(request.offset + (request.limit or size), size))
         try:
-            total, scores, addresses = self._hits(request, compiled, page.stop)
+            scores, addresses = self._hits(request, compiled, page.stop)
         except ValueError as error:
             raise _failure(error) from None
         rows = values_at(self._index, ROW, addresses)
         if request.rank == "flow" or (request.rank == "mix" and request.weights.flow > 1 / 2):
             put_origin_first(self._index.origins, rows, scores)
-        return total, rows[page], scores[page]
+        return rows[page], scores[page]
 
     def ranked(self, request: Request) -> list[int]:
         """Give only the row numbers of the hits."""
-        return self._page(request, self._compile(request))[1]
+        return self._page(request, self._compile(request))[0]
 
     def search(self, request: Request, *, count: bool = False) -> Page:
         query, patterns, *_ = compiled = self._compile(request)
-        total, rows, scores = self._page(request, compiled)
-        if count and total is None:
-            total = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
-        hits = self._table[pl.Series(rows, dtype=pl.UInt32)]
-        at = hits.get_column_index("text")
-        texts = [text or "" for text in hits.drop_in_place("text").to_list()]
+        rows, scores = self._page(request, compiled)
+        total = self._searcher.search(query, 1).count if count else None  # type: ignore[attr-defined]
+        # Column by column, since a frame would wake Polars' threads for these few rows.
+        chosen = pl.Series(rows, dtype=pl.UInt32)
+        hits, at = [column[chosen] for column in self._columns], self._text_at
+        texts = [text or "" for text in hits[at].to_list()]
         cut = list(map(cut_snippet, texts, find_matches(patterns, texts), strict=True))
-        hits.insert_column(at, _highlights([spans for _, spans in cut]))
-        hits.insert_column(at, pl.Series("snippet", [snippet for snippet, _ in cut], pl.String))
-        hits.insert_column(1, pl.Series("score", scores or [None] * len(rows), pl.Float64))
-        return Page(total, rows, hits)
+        hits[at] = pl.Series("snippet", [snippet for snippet, _ in cut], pl.String)
+        hits.insert(at + 1, _highlights([spans for _, spans in cut]))
+        hits.insert(1, pl.Series("score", scores or [None] * len(rows), pl.Float64))
+        return Page(total, rows, pl.DataFrame(hits))
 
     def highlight(self, query: str, text: str) -> list[Span]:
         """Give the code-point spans of the words that the query matches in any text."""

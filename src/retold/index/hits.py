@@ -21,7 +21,6 @@ _ORIGIN_SHARE = 0.5
 
 
 class Hits(NamedTuple):
-    total: int | None
     # Empty for hits in time order.
     scores: list[float]
     addresses: list[DocAddress]
@@ -40,16 +39,15 @@ def _lifts(index: Opened, rank: str, addresses: list[DocAddress]) -> Floats:
 
 def _best(index: Opened, query: Query, limit: int, rank: str) -> Hits:
     weight = rank if rank in index.lifts else None
-    found = index.searcher.search(query, limit, weight_by_field=weight)
-    hits = found.hits
+    hits = index.searcher.search(query, limit, False, weight_by_field=weight).hits
     scores = [hit[0] / LIFT_SCALE for hit in hits] if weight else [hit[0] for hit in hits]
-    return Hits(found.count, scores, [hit[1] for hit in hits])  # type: ignore[attr-defined]
+    return Hits(scores, [hit[1] for hit in hits])
 
 
 def by_time(index: Opened, query: Query, limit: int, field: str | None, order: str) -> Hits:
     direction = Order.Asc if order == "oldest" else Order.Desc
-    found = index.searcher.search(query, limit, order_by_field=field, order=direction)
-    return Hits(found.count, [], [address for _, address in found.hits])  # type: ignore[attr-defined]
+    found = index.searcher.search(query, limit, False, order_by_field=field, order=direction)
+    return Hits([], [address for _, address in found.hits])
 
 
 def by_lift(index: Opened, compiled: Compiled, limit: int, rank: str) -> Hits:
@@ -63,12 +61,11 @@ def by_lift(index: Opened, compiled: Compiled, limit: int, rank: str) -> Hits:
     if first is None:
         return _best(index, compiled.query, limit, rank)
     if limit <= FIRST_PLACES:
-        return Hits(None, first.scores, first.addresses)
+        return first
     taken = set(values_at(index, ROW, first.addresses))
-    total, scores, addresses = _best(index, compiled.query, limit, rank)
+    scores, addresses = _best(index, compiled.query, limit, rank)
     rest = [at for at, row in enumerate(values_at(index, ROW, addresses)) if row not in taken]
     return Hits(
-        total,
         list(accumulate(first.scores + [scores[at] for at in rest], min)),
         first.addresses + [addresses[at] for at in rest],
     )
@@ -85,7 +82,7 @@ def by_vote(
     votes = request.weights._asdict() if request.rank == "mix" else {request.rank: 1.0}
     pool: dict[int, tuple[float, DocAddress]] = {}
     for rank in filter(votes.get, Weights._fields):
-        total, lifted, addresses = _best(index, query, max(limit, RESCORED), rank)
+        lifted, addresses = _best(index, query, max(limit, RESCORED), rank)
         plain = np.array(lifted) / _lifts(index, rank, addresses)
         found = zip(plain.tolist(), addresses, strict=True)
         pool = dict(zip(values_at(index, ROW, addresses), found, strict=True)) | pool
@@ -95,7 +92,7 @@ def by_vote(
     lifts = sum(vote * _lifts(index, rank, addresses) for rank, vote in votes.items())
     scores = (scores * lifts).astype(np.float32)
     best = np.argsort(-scores, stable=True)[:limit]
-    return Hits(total, scores[best].tolist(), [addresses[at] for at in best])
+    return Hits(scores[best].tolist(), [addresses[at] for at in best])
 
 
 def put_origin_first(origins: Ids, rows: list[int], scores: list[float]) -> None:
