@@ -6,6 +6,10 @@ from retold.runtime.errors import InputError
 
 # Past this, a float no longer holds every whole number.
 _EXACT_IN_FLOAT = 2**53
+# Outer spaces, or any but the letters of the larger scripts, which composing leaves as they are.
+_MAY_CHANGE = (
+    r"^\s|\s$|[^\x00-\u02ff\u0388-\u0481\u05d0-\u05ea\u0621-\u064a\u30a0-\u30ff\u4e00-\ud7a3]"
+)
 
 
 def whole_as_integers(column: pl.Series) -> pl.Series:
@@ -34,10 +38,11 @@ def as_text(column: pl.Series) -> pl.Series:
 def as_names(column: pl.Series) -> pl.Series:
     """Strings that are equal if they look equal: no outer spaces, and one form of each accent."""
     names = as_text(column)
-    # Most columns need neither, and looking is several times cheaper than rewriting.
-    if names.str.contains(r"^\s|\s$|[^\x00-\u02ff]").any():
-        return as_text(names.str.strip_chars().str.normalize("NFC"))
-    return names
+    # Few names need either, and looking is several times cheaper than rewriting.
+    if (rows := names.str.contains(_MAY_CHANGE).arg_true()).is_empty():
+        return names
+    tidied = names.gather(rows).str.strip_chars().str.normalize("NFC")
+    return as_text(names.clone().scatter(rows, tidied))
 
 
 def as_numbers(column: pl.Series) -> pl.Series:
