@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from pyspark.sql import functions as sql
 
 from retold.runtime.errors import InputError
 from retold.spark.paths import Location, Place, literal
-from retold.spark.session import cause_of
+from retold.spark.session import cause_of, configured
 from retold.spark.tasks import Frames, gathered
 from retold.tables.content import split_suffix
 from retold.tables.header import Layout
@@ -81,18 +81,10 @@ def list_files(spark: SparkSession, path: Location) -> list[File]:
     return files
 
 
-@contextmanager
-def unsplit(spark: SparkSession) -> Iterator[None]:
+def unsplit(spark: SparkSession) -> AbstractContextManager[None]:
     """Give each file one task: only from its top can a line end be told from one inside quotes."""
     names = ["spark.sql.files.maxPartitionBytes", "spark.sql.files.openCostInBytes"]
-    before = {name: str(spark.conf.get(name)) for name in names}
-    try:
-        for name in names:
-            spark.conf.set(name, str(2**44))
-        yield
-    finally:
-        for name, value in before.items():
-            spark.conf.set(name, value)
+    return configured(spark, dict.fromkeys(names, 2**44))
 
 
 def fetch(spark: SparkSession, way: str, files: Sequence[File], base: str | None) -> DataFrame:

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -92,6 +92,19 @@ def get_session(master: str | None = None, data: object = None) -> SparkSession:
 
 def is_local(spark: SparkSession) -> bool:
     return re.fullmatch(r"local(\[.*\])?", str(spark.sparkContext.master)) is not None
+
+
+@contextmanager
+def configured(spark: SparkSession, settings: Mapping[str, int]) -> Iterator[None]:
+    """The session may be the caller's, so its settings come back afterwards."""
+    before = {name: str(spark.conf.get(name)) for name in settings}
+    try:
+        for name, size in settings.items():
+            spark.conf.set(name, str(size))
+        yield
+    finally:
+        for name, value in before.items():
+            spark.conf.set(name, value)
 
 
 def require_checkpoints(spark: SparkSession) -> None:

@@ -1,9 +1,11 @@
 """Run Polars and kernels on Spark's partitions, in bounded memory, and save the steps."""
 
+import gc
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -47,6 +49,13 @@ def width(spark: SparkSession, size: float = 0, each: float = 4 * BATCH_BYTES) -
     return cores * max(1, -int(-size // (each * cores)))
 
 
+@cache
+def _freeze(modules: int) -> None:
+    """Spark collects garbage after every task. Going through numba's objects would take longer."""
+    gc.collect()
+    gc.freeze()
+
+
 def _run(
     batches: Iterator[pa.RecordBatch], work: Stream, names: list[str], schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
@@ -54,6 +63,7 @@ def _run(
     with use_threads(1), reporter.set(Notes()):
         for result in work(frames):
             yield from as_batches(result, schema, _SENT_BYTES)
+    _freeze(len(sys.modules))
 
 
 def map_partitions(frame: DataFrame, work: Stream, schema: Schema) -> DataFrame:

@@ -87,7 +87,7 @@ def trace(
         if details is not None:
             change.append(DETAILS, fit_details(details, intake.sources.value.names))
         change.describe(options.to_json(), fresh_state(sizes["documents"]))
-    if intake.words > MOST_WORDS:
+    if intake.first_words[-1] > MOST_WORDS:
         warn(f"With over {MOST_WORDS:,} words, the study takes no `add` and no pasted text.")
     counts = (counted(sizes[f"{name}s"], name) for name in ("document", "meme", "mention"))
     note(f"Wrote {', '.join(counts)} and {counted(sizes['flow'], 'flow edge')} to {output}.")

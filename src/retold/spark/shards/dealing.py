@@ -23,7 +23,7 @@ SHARD_SIZE = "spark.retold.shardSize"
 MOST_DOCUMENTS = 2**31 - 1
 _SMALLEST, _LARGEST = 2**22, 2**26
 # A task's Python takes about this many times its shard's text.
-_GROWTH = 64
+_GROWTH = 32
 _BYTES_FOR_A_ROW = 64
 _SAMPLES_IN_A_SHARD = 64
 
@@ -62,7 +62,7 @@ def even_cuts(weights: pl.Series, parts: int) -> Ints:
     """Where each of so many runs of about equal weight starts. A heavy row leaves some empty."""
     before = offsets_of(weights.to_numpy())
     cuts = np.searchsorted(before, np.arange(parts) * (before[-1] / parts))
-    return cuts.clip(None, len(weights) - 1)
+    return np.asarray(np.minimum(cuts, len(weights) - 1))
 
 
 def _deal_piece(

@@ -11,10 +11,13 @@ from pyspark.sql import DataFrame, SparkSession
 
 from retold.runtime.progress import stage
 from retold.spark.frames import Schema, to_polars, unpack
+from retold.spark.session import configured
 from retold.spark.shards.parcels import PARCELS, File, Inbox, Send, pack_parcels
 from retold.spark.tasks import Frames, beside, map_batches, map_partitions, settle
 
 _ROWS_AT_ONCE = 1 << 22
+# Java would otherwise grow one buffer, by doubling, to hold all of a shard's parcels.
+_SMALL_BATCHES = {"spark.sql.execution.arrow.maxBytesPerBatch": 1 << 20}
 
 type Sends = Iterable[Send | File]
 type Step = Callable[[Inbox], Sends]
@@ -75,7 +78,7 @@ class Shards:
         if moving := [part.parcels for part in mail if not part.at_home]:
             parcels = reduce(DataFrame.union, moving)
             inboxes.append(parcels.repartitionById(self.count, parcels["to"]))
-        with stage(label):
+        with stage(label), configured(self.spark, _SMALL_BATCHES):
             return Mail(settle(map_partitions(beside(*inboxes), partial(_deliver, step), PARCELS)))
 
     def share[T](self, value: T) -> Shared[T]:

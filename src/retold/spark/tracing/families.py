@@ -71,6 +71,6 @@ def gather_families(shards: Shards, intake: Intake, found: Mail) -> Mail:
     routed = shards.run(
         "Sorting families", partial(_route, starts), components, joined.kept("links")
     )
-    own = intake.indexed.kept("texts", "facts"), joined.kept("shared")
+    own = intake.texts, intake.facts, joined.kept("shared")
     lent = shards.run("Lending documents", partial(_lend, starts), routed.only("wanted"), *own)
     return routed.only("links") + lent

@@ -9,13 +9,12 @@ import polars as pl
 
 from retold.memes.census import period_ends
 from retold.memes.corpus import EARLIEST, distinct_names, measure_extents, measure_times
-from retold.memes.postings import MOST_WORDS, build_postings
 from retold.runtime.arrays import Array, Ints, offsets_of
 from retold.spark.shards.parcels import Inbox, Send, scatter, shard_of
 from retold.spark.shards.sorting import choose_cuts, shard_between
 from retold.spark.shards.steps import Mail, Sends, Shards, Shared
 from retold.spark.tracing.parts import store
-from retold.study.evidence import EXTENTS, POSTINGS
+from retold.study.evidence import EXTENTS
 from retold.study.hyperlinks import list_links
 from retold.study.options import Options
 from retold.study.pipeline import note_blanks, note_intake
@@ -48,33 +47,28 @@ class Sources(NamedTuple):
 
 @dataclass(frozen=True)
 class Intake:
-    """The homes keep "texts" and `facts`. The shards by time keep `timed`, numbered by their order.
+    """The homes keep `texts` and `facts`. The shards by time keep `timed`, numbered by their order.
 
-    Home h has the rows from `starts[h]` on. `stored` also has the documents' own links.
+    Home h has the rows from `starts[h]` on, and the words from `first_words[h]` on. `stored` has
+    parts, and the documents' own links.
     """
 
     starts: Ints
     time_starts: Ints
-    words: int
+    first_words: Ints
     dated: int
     period: int
     sources: Shared[Sources]
-    stored: Mail
+    texts: Mail
+    facts: Mail
     timed: Mail
-    indexed: Mail
-
-    @property
-    def texts(self) -> Mail:
-        return self.indexed.kept("texts")
-
-    @property
-    def facts(self) -> Mail:
-        return self.indexed.kept("facts")
+    stored: Mail
 
 
 def _survey(timeline: Timeline, inbox: Inbox) -> Sends:
     documents, count = inbox.take("documents"), timeline.dealt.size - 1
-    yield Send("documents", documents)
+    yield Send("documents", documents.with_columns(text=None))
+    yield Send("texts", documents.select("text"))
     spellings = documents.select("source").drop_nulls().group_by("source", maintain_order=True)
     counted = spellings.len().cast({"len": pl.Int64})
     keys = counted.select(source_key(pl.col("source"))).to_series()
@@ -124,17 +118,19 @@ def _store(
     across: str | None,
     inbox: Inbox,
 ) -> Sends:
-    documents, spellings = unify_sources(inbox.take("documents"), sources.value.rare)
+    documents = inbox.take("documents").with_columns(*inbox.take("texts"))
+    documents, spellings = unify_sources(documents, sources.value.rare)
     first, texts = int(starts[inbox.shard]), documents["text"]
     times, extents = measure_times(documents), measure_extents(split_words(texts))
     for table, rows in {"documents": documents, SPELLINGS: spellings, EXTENTS: extents}.items():
         yield from store(inbox, table, rows)
     facts = _facts(documents, first, sources.value.names, across).hstack([*times, *extents])
     yield Send("facts", facts)
-    yield Send("texts", texts.to_frame())
-    timed = facts.select("closes", "length", texts, home_row="row")
-    yield Send("timed", timed, timeline.shards_of(times, inbox.shard))
     lengths = extents["length"].cast(pl.Int64)
+    timed = facts.select(
+        "closes", "length", texts, home_row="row", word=lengths.cum_sum() - lengths
+    )
+    yield Send("timed", timed, timeline.shards_of(times, inbox.shard))
     yield Send("words", pl.DataFrame({"words": [lengths.sum()], "blank": [(lengths == 0).sum()]}))
 
     instants = inbox.take("instants")
@@ -156,13 +152,9 @@ def _order(starts: Ints, time_starts: Ints, inbox: Inbox) -> Sends:
     yield Send("orders", orders, shard_of(orders["home_row"], starts))
 
 
-def _index(first_words: Ints, shingle: int, inbox: Inbox) -> Sends:
-    texts, orders = inbox.take("texts"), inbox.take("orders").sort("home_row")
-    yield Send("texts", texts)
+def _add_orders(inbox: Inbox) -> Sends:
+    orders = inbox.take("orders").sort("home_row")
     yield Send("facts", inbox.take("facts").with_columns(orders["order"]))
-    if first_words[-1] <= MOST_WORDS:
-        entries = build_postings(split_words(texts["text"]), shingle, int(first_words[inbox.shard]))
-        yield from store(inbox, POSTINGS, pl.DataFrame({"entry": entries}), "uncompressed")
 
 
 def _list_sources(spellings: pl.DataFrame) -> Sources:
@@ -182,7 +174,7 @@ def take_in(shards: Shards, documents: Mail, timeline: Timeline, options: Option
 
     step = partial(_store, timeline, starts, dated, sources, options.across)
     stored = shards.run(
-        "Storing documents", step, surveyed.kept("documents"), summed.kept("instants")
+        "Storing documents", step, surveyed.kept("documents", "texts"), summed.kept("instants")
     )
     found = stored.collect("words", "period")
     words, ends = found.take("words"), found.take("period")["opens"].to_numpy()
@@ -191,12 +183,9 @@ def take_in(shards: Shards, documents: Mail, timeline: Timeline, options: Option
     timed = shards.run(
         "Sorting by time", partial(_order, starts, time_starts), stored.only("timed")
     )
-    step = partial(_index, first_words, options.shingle_words)
-    indexed = shards.run(
-        "Storing shingles", step, stored.kept("texts", "facts"), timed.only("orders")
-    )
+    placed = shards.run("Placing in time", _add_orders, stored.kept("facts"), timed.only("orders"))
     period = int(np.ptp(ends)) if ends.size else 0
     return Intake(
-        *(starts, time_starts, int(first_words[-1]), int(dated[-1]), period, sources),
-        *(stored, timed.kept("documents"), indexed),
+        *(starts, time_starts, first_words, int(dated[-1]), period, sources),
+        *(surveyed.kept("texts"), placed.kept("facts"), timed.kept("documents"), stored),
     )

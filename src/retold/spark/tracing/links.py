@@ -4,21 +4,30 @@ A link's `serial` keeps the order of those that join one pair of documents.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from retold.memes.postings import MOST_WORDS
 from retold.memes.quoting import reply_depths
 from retold.memes.rewording.chance import by_chance
 from retold.memes.rewording.rarity import Statistics
 from retold.memes.spans import Spans
-from retold.runtime.arrays import Ints
+from retold.runtime.arrays import Hashes, Ids, Ints, offsets_of
 from retold.spark.shards.parcels import Inbox, Send, shard_of
 from retold.spark.shards.steps import Mail, Sends, Shards, Shared
 from retold.spark.tracing.intake import Intake
 from retold.spark.tracing.matching import B_WORDS, Matching, add_offsets, ask_offsets
 from retold.spark.tracing.parts import store
-from retold.study.evidence import PASSAGES, REWORDINGS, as_evidence, is_aligned, turn_round
+from retold.study.evidence import (
+    PASSAGES,
+    POSTINGS,
+    REWORDINGS,
+    as_evidence,
+    is_aligned,
+    turn_round,
+)
 from retold.study.options import Options
 
 SPAN = ["row", "start", "end"]
@@ -57,26 +66,44 @@ class Linking:
     starts: Ints
     time_starts: Ints
 
-    def find_passages(self, shards: Shards, intake: Intake, counts: Shared[Statistics]) -> Mail:
-        """Matches by chance go to the homes of both ends, as "commonplaces"."""
+    def find_passages(
+        self, shards: Shards, intake: Intake, counts: Shared[Statistics]
+    ) -> tuple[Mail, Mail]:
+        """Give the mail of the passages, and that with the parts of the postings.
+
+        Matches by chance go to the homes of both ends, as "commonplaces".
+        """
 
         def deliver(links: pl.DataFrame, documents: pl.DataFrame) -> Sends:
             return self._deliver(links, documents, counts.value)
 
+        words = int(intake.first_words[-1])
         limits = self.options.shingle_words, self.options.min_words
-        matching = Matching(self.time_starts, *limits, 1, deliver, words=intake.words)
-        found = matching.run(shards, intake.timed)
+        matching = Matching(self.time_starts, *limits, 1, deliver, words=words)
+        keep = partial(self._store_postings, intake.first_words) if words <= MOST_WORDS else None
+        indexed = matching.index(shards, intake.timed, keep)
+        found = matching.run(shards, intake.timed, indexed)
         mail = shards.run("Placing passages", self._place, found.only("spans"), intake.timed)
-        return shards.run("Storing passages", self._finish_passages, mail, found.only("links"))
+        links = found.only("links")
+        return shards.run("Storing passages", self._finish_passages, mail, links), indexed
 
     def finish_rewordings(
         self, shards: Shards, intake: Intake, found: Mail, passages: Mail
     ) -> Mail:
         asked = found.only("ends") + passages.only("spans")
-        mail = shards.run(
-            "Placing sentences", self._answer, asked, intake.indexed.kept("texts", "facts")
-        )
+        mail = shards.run("Placing sentences", self._answer, asked, intake.texts, intake.facts)
         return shards.run("Storing sentences", self._finish, mail, found.kept("rewordings"))
+
+    def _store_postings(
+        self, first_words: Ints, inbox: Inbox, documents: pl.DataFrame, entries: Hashes, rows: Ids
+    ) -> Sends:
+        """A study counts places through its documents by row, and not by time."""
+        firsts = first_words[shard_of(documents["home_row"], self.starts)]
+        shifts = (
+            firsts + documents["word"].to_numpy() - offsets_of(documents["length"].to_numpy())[:-1]
+        )
+        moved = pl.DataFrame({"entry": entries + shifts[rows].view(np.uint64)})
+        return store(inbox, POSTINGS, moved, "uncompressed")
 
     def _deliver(self, links: pl.DataFrame, documents: pl.DataFrame, counts: Statistics) -> Sends:
         texts, chance = documents["text"], np.zeros(len(links), np.bool_)

@@ -8,6 +8,7 @@ A shard's "documents" have `row` and `text`, and perhaps `series`. Rows are cons
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -18,7 +19,7 @@ from retold.memes.matching import align_seeds
 from retold.memes.postings import MOST_WORDS, PLACE_MASK, build_postings
 from retold.memes.seeds import Index, find_seeds, first_seeds, locate_entries
 from retold.memes.spans import expand_ranges
-from retold.runtime.arrays import Ids, Ints
+from retold.runtime.arrays import Hashes, Ids, Ints
 from retold.spark.shards.holders import (
     Rule,
     key_shards,
@@ -35,6 +36,7 @@ B_WORDS = ("b", "b_first", "b_stop")
 _SEEDS_AT_ONCE = 1 << 22
 
 type Deliver = Callable[[pl.DataFrame, pl.DataFrame], Sends]
+type Keep = Callable[[Inbox, pl.DataFrame, Hashes, Ids], Sends]
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,14 @@ class Matching:
     lenders: int | None = None
     words: int = 0
 
-    def run(self, shards: Shards, documents: Mail) -> Mail:
+    def index(self, shards: Shards, documents: Mail, keep: Keep | None = None) -> Mail:
+        """`keep` gets a shard's postings, and the position of each one's document."""
+        return shards.run("Indexing shingles", partial(self._index, keep), documents)
+
+    def run(self, shards: Shards, documents: Mail, indexed: Mail | None = None) -> Mail:
         """Give what `deliver` sent, in both rounds."""
-        mail = shards.run("Indexing shingles", self._index, documents)
-        mail = shards.run("Pairing shingles", self._relay, mail)
+        indexed = indexed or self.index(shards, documents)
+        mail = shards.run("Pairing shingles", self._relay, indexed.only("offers"))
         mail = shards.run("Lending excerpts", self._lend, mail, documents)
         first = shards.run("Aligning passages", self._align, mail.only(*EXCERPTS), documents)
         mail = shards.run("Lending texts", self._lend_whole, first.only("unsure"), documents)
@@ -67,11 +73,13 @@ class Matching:
     def _rule(self) -> Rule:
         return Rule(self.partners, first=True)
 
-    def _index(self, inbox: Inbox) -> Sends:
+    def _index(self, keep: Keep | None, inbox: Inbox) -> Sends:
         documents = inbox.take("documents")
         words = split_words(documents["text"])
         entries = build_postings(words, self.shingle)
         rows = locate_entries(entries, lay_out(words.offsets))
+        if keep is not None:
+            yield from keep(inbox, documents, entries, rows)
         chosen = offer_holders(entries, rows, self._rule, number_series(documents))
         entries = entries[chosen]
         offers = pl.DataFrame({"entry": entries})

@@ -1,5 +1,7 @@
 """All steps of a trace, from the documents in their shards to the parts of a study."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from retold.memes.rewording.rarity import Statistics
@@ -21,27 +23,29 @@ from retold.study.options import Options
 from retold.study.results import memes_table, sources_table
 
 
-def _link(
-    shards: Shards, intake: Intake, options: Options, given: Statistics | None
-) -> tuple[list[Mail], Shared[Statistics]]:
-    """Give the mail of the passages, then any of the sentences, and the corpus statistics."""
+class _Linked(NamedTuple):
+    """The mail with all links, that with the `passages` alone, and all that has `parts`."""
+
+    links: Mail
+    passages: Mail
+    parts: list[Mail]
+    statistics: Shared[Statistics]
+
+
+def _link(shards: Shards, intake: Intake, options: Options, given: Statistics | None) -> _Linked:
     linking = Linking(options, intake.starts, intake.time_starts)
-    if options.memes == "shingles":
-        nothing: Shared[Statistics] = shards.share({})
-        return [linking.find_passages(shards, intake, nothing)], nothing
-    read = read_corpus_sentences(shards, intake)
-    statistics = shards.share(given or learn_statistics(shards, intake, read))
-    passages = linking.find_passages(shards, intake, statistics)
+    read = None if options.memes == "shingles" else read_corpus_sentences(shards, intake)
+    statistics = shards.share(given or learn_statistics(shards, intake, read) if read else {})
+    passages, postings = linking.find_passages(shards, intake, statistics)
+    if read is None:
+        return _Linked(passages, passages, [passages, postings], statistics)
     if options.rewording.measure == "translation" and not given:
         learned = {"translations": learn_translations(shards, intake, passages)}
         statistics = shards.share(statistics.value | learned)
     rewordings = Rewordings(options.rewording, intake.starts, statistics, read.totals["sentences"])
     indexed, found = rewordings.run(shards, read, intake.texts)
-    return [
-        passages,
-        linking.finish_rewordings(shards, intake, found, passages),
-        indexed,
-    ], statistics
+    found = linking.finish_rewordings(shards, intake, found, passages)
+    return _Linked(passages + found, passages, [passages, postings, indexed, found], statistics)
 
 
 def _finish(inbox: Inbox, name: str, table: pl.DataFrame, before: int) -> Sends:
@@ -52,20 +56,14 @@ def trace_shards(
     shards: Shards, intake: Intake, options: Options, statistics: Statistics | None, part_size: int
 ) -> tuple[list[Mail], pl.DataFrame]:
     """Give all mail that has parts, and the table of sources."""
-    linked, shared = _link(shards, intake, options, statistics)
-    families = gather_families(shards, intake, sum(linked[1:2], linked[0]))
+    links, passages, parts, shared = _link(shards, intake, options, statistics)
+    families = gather_families(shards, intake, links)
     grouper = Grouper(options, intake.starts, intake.dated, intake.period, shared, intake.sources)
     grouped = shards.run("Grouping memes", grouper, families)
-    ranked = rank_all_memes(shards, intake.starts, grouped, linked[0])
+    ranked = rank_all_memes(shards, intake.starts, grouped, passages)
     flow, influence = trace_flow(shards, options.flow, intake, grouped)
     sources, pairs = describe_all_sources(shards, intake.sources, ranked, flow)
     tables = {"mentions": grouped, "variants": grouped, "memes": ranked}
     tables |= {"influence": influence, "source_pairs": pairs}
-    mails = [
-        intake.stored,
-        intake.indexed,
-        *linked,
-        flow,
-        sort_tables(shards, tables, part_size, _finish),
-    ]
+    mails = [intake.stored, *parts, flow, sort_tables(shards, tables, part_size, _finish)]
     return mails, sources_table(sources, intake.sources.value.names)
