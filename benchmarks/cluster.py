@@ -57,8 +57,8 @@ def _await(log: Path, words: str) -> None:
 
 
 @contextmanager
-def standalone(workers: int = 2, memory: str = "1g") -> Iterator[Cluster]:
-    """A master, and workers of one core each."""
+def standalone(workers: int = 2, memory: str = "1g", cores: int = 1) -> Iterator[Cluster]:
+    """A master and its workers."""
     with socket.create_server((LOOPBACK, 0)) as free:
         port = free.getsockname()[1]
     master, started = f"spark://{LOOPBACK}:{port}", []
@@ -68,7 +68,7 @@ def standalone(workers: int = 2, memory: str = "1g") -> Iterator[Cluster]:
             started.append(_start("Master", ["--port", str(port)], log))
             _await(log, "I have been elected leader")
             for log in logs:
-                size = ["--cores", "1", "--memory", memory]
+                size = ["--cores", str(cores), "--memory", memory]
                 options = [*size, "--work-dir", str(log.with_suffix("")), master]
                 started.append(_start("Worker", options, log))
             for log in logs:
