@@ -27,9 +27,14 @@ def _name(kind: str, state: str) -> str:
     return "-".join([kind, *digests])
 
 
+def scratch_folder() -> TemporaryDirectory[str]:
+    """A thread of tantivy's may write its lock file again just as the folder is removed."""
+    return TemporaryDirectory(ignore_cleanup_errors=True)
+
+
 def _read_anywhere(folder: Path) -> Opened:
     """tantivy writes a lock file even to read, so it is shown the files in a temporary folder."""
-    with TemporaryDirectory() as mirror:
+    with scratch_folder() as mirror:
         for file in folder.iterdir():
             if file.suffix != ".lock":
                 (Path(mirror) / file.name).symlink_to(file)
@@ -75,7 +80,7 @@ def open_or_build(
                 return _build_in_place(target, kind, contents)
             contents()  # If the study itself is at fault, that is what to report.
             warn(f"Cannot write {folder}, so the search index is built anew for each run.")
-        with TemporaryDirectory() as scratch, staged(Path(scratch) / kind) as draft:
+        with scratch_folder() as scratch, staged(Path(scratch) / kind) as draft:
             write_index(contents(), draft)
             return read_index(draft)
     except InputError:
