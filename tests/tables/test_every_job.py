@@ -36,8 +36,8 @@ FOLDERS = {"texts": ("{}.txt", "{1}"), "mail": ("{}.eml", MESSAGE), "pages": ("{
 
 
 def save(path):
-    if path.name in TABLES:
-        write_table(pl.DataFrame({"text": TEXTS}), path)
+    if path.name.removesuffix(".zst") in TABLES:
+        write_table(pl.DataFrame({"id": list("abc"), "text": TEXTS}), path)
     elif path.name in FILES:
         start, each, end = FILES[path.name]
         parts = (each.format(at, text, len(text)) for at, text in enumerate(TEXTS))
@@ -104,3 +104,15 @@ def test_rank_takes_the_graphs_that_compare_does(tmp_path, kind):
 )
 def test_real_graphs(shared_data, name, nodes):
     assert retold.rank(shared_data / "formats" / name).height == nodes
+
+
+@pytest.mark.parametrize("name", [*TABLES, *FILES, "a.jsonl.zst"])
+def test_standard_input(tmp_path, monkeypatch, name):
+    path = save(tmp_path / name)
+    with path.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert retold.dedupe("-").clusters["size"].to_list() == [2]
+    with path.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        piped, listed = (retold.trends(data, window="all") for data in ("-", TEXTS))
+    assert piped["term", "count", "texts"].equals(listed["term", "count", "texts"])

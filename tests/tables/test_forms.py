@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from retold import InputError
 from retold.runtime import limits
 from retold.tables.documents import Columns, read_documents
-from retold.tables.edges import read_edges
+from retold.tables.edges import read_edges, read_node_weights
 from retold.tables.survey import array_as_lines
 from tests.tables.test_survey import keys, values
 
@@ -136,6 +136,11 @@ def test_western_names_are_not_taken_for_another_code_page(tmp_path):
 )
 def test_one_graph(save, name, content):
     assert read_edges(save(name, content)).rows() == [("a", "b"), ("b", "c")]
+
+
+def test_a_list_is_no_weight(save):
+    with pytest.raises(InputError, match="lists or objects"):
+        read_node_weights(save("a.json", [{"node": "a", "weight": [1]}]))
 
 
 def test_weights_as_networkx_writes_them(save):

@@ -18,22 +18,21 @@ from retold.runtime.arrays import offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.progress import Reporter, note, reporter
 from retold.tables.columns import flatten
-from retold.tables.content import as_utf8, split_suffix
-from retold.tables.delimited import has_header, read_delimited
+from retold.tables.content import split_suffix
+from retold.tables.delimited import has_header
 from retold.tables.documents import (
     ALL_NAMES,
     Columns,
     Roles,
     find_roles,
+    layout_for,
     note_guesses,
     read_documents,
     time_cells,
 )
 from retold.tables.header import Layout
-from retold.tables.items import File
 from retold.tables.kinds import document_kind, holds_documents
-from retold.tables.loose import read_loose
-from retold.tables.read import Source, plain_line_ends, read_lines
+from retold.tables.read import Source, needs_its_end, plain_line_ends, read_lines, read_piped
 from retold.tables.records import read_regular
 from retold.tables.times import TIME, parse_instants
 from retold.tables.values import as_names, as_text
@@ -148,7 +147,7 @@ def _holds_records(path: Path, head: bytes) -> bool:
 
 
 def _is_table(head: bytes) -> bool:
-    return _is_utf8(head, whole=False) and has_header(head, Layout(ALL_NAMES))
+    return not _RECORD.search(head) and has_header(head, Layout(ALL_NAMES))
 
 
 def _stream(path: Path, columns: Columns, *, timed: bool) -> Generator[Part]:
@@ -161,18 +160,13 @@ def _stream(path: Path, columns: Columns, *, timed: bool) -> Generator[Part]:
                 continue
             if parse is None:
                 head = chunk[:_HEAD]
-                if kind := document_kind(path, head):
-                    file = File(path, path.name, kind, b"".join([chunk, *chunks]))
-                    yield from _whole(read_loose([file], Layout()), columns, timed=timed)
+                if document_kind(path, head) or needs_its_end(head) or _is_table(head):
+                    note("This input is read to its end first. Plain lines and JSON Lines are not.")
+                    table = read_piped(path, b"".join([chunk, *chunks]), layout_for(columns))
+                    yield from _whole(table, columns, timed=timed)
                     return
                 named = columns.text not in (None, "text") or columns.time or columns.source
                 parse = _parse_records if named or _holds_records(path, head) else _parse_lines
-                if not _RECORD.search(head) and _is_table(head):
-                    note("This is a table, so it is read to its end first. JSON Lines is not.")
-                    content = as_utf8(b"".join([chunk, *chunks]))
-                    table = read_delimited(content, Layout(ALL_NAMES), "\t")
-                    yield from in_order(picker.pick(table, timed=timed), timed=timed)
-                    return
             frames, broken = parse(chunk)
             picked = [picker.pick(frame, timed=timed) for frame in frames if frame.width]
             yield Part(pl.concat(picked) if picked else pl.DataFrame(), broken)

@@ -12,7 +12,7 @@ from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 
 from retold.runtime.errors import InputError
 from retold.runtime.limits import check_packing, check_unpacked_size
@@ -26,6 +26,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+PACKED_STARTS = {b"\x1f\x8b": ".gz", b"(\xb5/\xfd": ".zst", b"BZh91AY": ".bz2", b"\xfd7zXZ": ".xz"}
 DAMAGED = (OSError, EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError)
 # Latin code pages are too alike to tell apart, so Windows-1252 is the only one.
 _ENCODINGS = (
@@ -48,14 +49,11 @@ def split_suffix(path: Path) -> tuple[str, str]:
     return (Path(path.stem).suffix.lower(), last) if last in COMPRESSIONS else (last, "")
 
 
-def unpack(path: Path, block_size: int = _BLOCK) -> Iterator[bytes]:
-    """The file's content, a block at a time. A damaged file gives what it can first."""
-    if not (compression := split_suffix(path)[1]):
-        with path.open("rb") as plain:
-            yield from iter(lambda: plain.read(block_size), b"")
-        return
-    size, packed, block = 0, path.stat().st_size, bytearray()
-    with COMPRESSIONS[compression](path) as file:
+def _blocks(
+    source: Path | IO[bytes], compression: str, packed: int, block_size: int
+) -> Iterator[bytes]:
+    size, block = 0, bytearray()
+    with COMPRESSIONS[compression](source) as file:
         try:
             while piece := file.read1(block_size):
                 check_packing(size := size + len(piece), packed)
@@ -69,22 +67,44 @@ def unpack(path: Path, block_size: int = _BLOCK) -> Iterator[bytes]:
     yield bytes(block)
 
 
+def unpack(path: Path, block_size: int = _BLOCK) -> Iterator[bytes]:
+    """The file's content, a block at a time. A damaged file gives what it can first."""
+    if compression := split_suffix(path)[1]:
+        yield from _blocks(path, compression, path.stat().st_size, block_size)
+        return
+    with path.open("rb") as plain:
+        yield from iter(lambda: plain.read(block_size), b"")
+
+
 def require_room(size: int) -> None:
     """For a file of which so many bytes are held at once."""
     require_memory(size, "It", "Split it, or use a larger machine or --engine spark.")
 
 
-def read_content(path: Path) -> bytes:
-    if path == STANDARD_INPUT:
-        return sys.stdin.buffer.read()
-    if not split_suffix(path)[1]:
-        require_room(path.stat().st_size)
-        return path.read_bytes()
-    content, packed = io.BytesIO(), path.stat().st_size
-    for block in unpack(path):
+def _joined(blocks: Iterator[bytes], packed: int) -> bytes:
+    content = io.BytesIO()
+    for block in blocks:
         check_unpacked_size(content.tell() + content.write(block), packed)
         require_room(content.tell())
     return content.getvalue()
+
+
+def unpacked(content: bytes) -> bytes:
+    """For what has no extension to say that it is packed."""
+    for start, compression in PACKED_STARTS.items():
+        if content.startswith(start):
+            size = len(content)
+            return _joined(_blocks(io.BytesIO(content), compression, size, _BLOCK), size)
+    return content
+
+
+def read_content(path: Path) -> bytes:
+    if path == STANDARD_INPUT:
+        return unpacked(sys.stdin.buffer.read())
+    if split_suffix(path)[1]:
+        return _joined(unpack(path), path.stat().st_size)
+    require_room(path.stat().st_size)
+    return unpacked(path.read_bytes())
 
 
 @contextmanager

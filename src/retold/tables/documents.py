@@ -242,10 +242,17 @@ def read_documents(
 ) -> Documents:
     columns = columns or Columns()
     table = read_table(data, replace(layout_for(columns), verbatim=verbatim))
-    frame = table.drop(VERBATIM, strict=False)
     from_file = isinstance(data, str | os.PathLike)
-    if frame.is_empty():
+    if table.drop(VERBATIM, strict=False).is_empty():
         raise NoMatch(f"{data if from_file else 'The input'} has no rows. Give at least one text.")
+    return documents_of(table, columns, from_file=from_file, repeated_ids=repeated_ids)
+
+
+def documents_of(
+    table: pl.DataFrame, columns: Columns, *, from_file: bool, repeated_ids: bool = False
+) -> Documents:
+    """The documents of a whole table that has rows."""
+    frame = table.drop(VERBATIM, strict=False)
     cells = flatten(frame)
     roles = find_roles(cells, columns)
     note_guesses(cells, roles, columns, from_file)

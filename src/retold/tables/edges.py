@@ -73,7 +73,7 @@ def _is_index(column: pl.Series) -> bool:
 
 def _refuse_adjacency_list(frame: pl.DataFrame) -> None:
     """Its rows are of every length, and all but their first two cells would be lost."""
-    if len({column.count() for column in frame[:, 1:]}) > 2:
+    if len({column.count() for column in frame.get_columns()[1:]}) > 2:
         raise InputError(
             "The rows differ in length, as in an adjacency list. Write one edge on each line, or "
             "give --source 1 --target 2 to read only those cells."

@@ -1,5 +1,6 @@
 """Any file, frame or list as one Polars frame."""
 
+import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -13,11 +14,13 @@ from retold.runtime.errors import InputError
 from retold.runtime.progress import stage
 from retold.tables.blocks import read_in_blocks
 from retold.tables.content import (
+    PACKED_STARTS,
     STANDARD_INPUT,
     as_utf8,
     read_content,
     require_room,
     split_suffix,
+    unpacked,
     unzipped,
 )
 from retold.tables.delimited import has_header, read_delimited
@@ -50,6 +53,7 @@ _SIGNATURES = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
+_JSON_ARRAY = re.compile(rb'\s*\[\s*(\{|"[^"]*",)')
 # As in posts.log.1 and export.2024-01-31.
 _NO_EXTENSION = re.compile(r"[.\d_-]*")
 
@@ -117,7 +121,10 @@ def _read_as(path: Path, kind: str | None, layout: Layout) -> pl.DataFrame:
         frame = read_in_blocks(path, layout, lambda block, rules: _read_text(block, kind, rules))
         if frame is not None:
             return frame
-    content = read_content(path)
+    return _parse(read_content(path), path, kind, layout)
+
+
+def _parse(content: bytes, path: Path, kind: str | None, layout: Layout) -> pl.DataFrame:
     if not can_peek(path) and (piped := document_kind(path, content)):
         return _read_documents(path, piped, layout, content)
     kind = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), kind)
@@ -156,6 +163,18 @@ def _naming(name: object) -> Iterator[None]:
             f"Cannot read {name} ({cause}). Check that it is whole, readable, and what its "
             "extension says."
         ) from None
+
+
+def needs_its_end(head: bytes) -> bool:
+    """Whether this starts something that cannot be read line by line as UTF-8."""
+    starts = (*_SIGNATURES, *PACKED_STARTS, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return head.startswith(starts) or _JSON_ARRAY.match(head) is not None
+
+
+def read_piped(path: Path, content: bytes, layout: Layout) -> pl.DataFrame:
+    """All that came from a pipe, which the caller has read."""
+    with _naming("standard input" if path == STANDARD_INPUT else path):
+        return _parse(unpacked(content), path, None, layout)
 
 
 def _read_files(top: Path, paths: list[Path], layout: Layout) -> pl.DataFrame:

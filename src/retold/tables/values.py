@@ -47,6 +47,8 @@ def as_names(column: pl.Series) -> pl.Series:
 
 def as_numbers(column: pl.Series) -> pl.Series:
     """Floats, and null for a cell that is no number. 1,234.5 and 1.234,5 are both understood."""
+    if column.dtype.is_nested():
+        raise InputError(f"Column {column.name!r} holds lists or objects. Choose one of numbers.")
     if column.dtype != pl.String:
         return column.cast(pl.Float64, strict=False).fill_nan(None)
     numbers = column.cast(pl.Float64, strict=False).fill_nan(None)
