@@ -1,10 +1,9 @@
-"""From a mailbox or a crawl archive to texts, beside the usual loops.
+"""From a mailbox, a crawl archive, a folder or a table to texts, beside the usual ways.
 
-Both files are made from a table of documents, so the right texts are known. Given a folder of
-saved pages, the archive holds those, and quality is agreement with trafilatura.
+Each is made from a table of documents, so the right texts are known. Given a folder of saved
+pages, the archive holds those, and quality is agreement with trafilatura.
 """
 
-import email.policy
 import gzip
 import html
 import mailbox
@@ -15,10 +14,13 @@ from email.utils import parseaddr, parsedate_to_datetime
 from pathlib import Path
 from statistics import mean
 
+import polars as pl
+
 from benchmarks.harness import Contender, Trial
 from retold.tables.documents import read_documents
+from retold.tables.write import write_table
 
-MESSAGES, PAGES = 10_000, 300
+TEXTS, PAGES = 10_000, 300
 MENU = "".join(f'<li><a href="/topic/{n}">Topic {n}</a></li>' for n in range(100))
 
 
@@ -61,6 +63,17 @@ def write_archive(path, pages):
             file.write(gzip.compress(head.encode() + block + b"\r\n\r\n", 6))
 
 
+def write_folder(path, texts):
+    path.mkdir()
+    for number, text in enumerate(texts):
+        (path / f"{number:06}.txt").write_text(text)
+
+
+def write_rows(path, texts):
+    cells = pl.Series("text", texts).str.head(16_000)  # What a worksheet's cell surely holds.
+    write_table(cells.to_frame().with_row_index("id"), path)
+
+
 def by_retold(path):
     return read_documents(path).table["text"]
 
@@ -74,18 +87,6 @@ def by_mailbox(path):
         subject = str(make_header(decode_header(message["subject"])))
         time, sender = parsedate_to_datetime(message["date"]), parseaddr(message["from"])
         rows.append((text, subject, time, sender, message["message-id"], message["references"]))
-    return [row[0] for row in rows]
-
-
-def by_mailbox_policy(path):
-    def parse(file):
-        return email.message_from_binary_file(file, policy=email.policy.default)
-
-    fields = "subject", "date", "from", "message-id", "references"
-    rows = [
-        (message.get_body(["plain"]).get_content(), *(message[field] for field in fields))
-        for message in mailbox.mbox(path, parse)
-    ]
     return [row[0] for row in rows]
 
 
@@ -106,45 +107,66 @@ def by_trafilatura(path):
     return [page and page.text for page in found]
 
 
+def by_pathlib(path):
+    return [file.read_text() for file in sorted(path.rglob("*.txt"))]
+
+
+def by_pandas(path):
+    import pandas as pd
+
+    read = {".csv": pd.read_csv, ".json": pd.read_json, ".xlsx": pd.read_excel}[path.suffix]
+    return read(path)["text"].fillna("")
+
+
 def overlap(found, true):
     """F1 over the distinct words."""
     found, true = set((found or "").split()), set((true or "").split())
     return 2 * len(found & true) / max(len(found) + len(true), 1)
 
 
+# For each group: the name of its file, what writes it, and the peers.
+GROUPS = {
+    "mailbox": ("a.mbox", write_mailbox, {"mailbox": by_mailbox}),
+    "archive": (
+        "a.warc.gz",
+        lambda path, texts: write_archive(path, map(as_page, texts)),
+        {"warcio, trafilatura": by_trafilatura},
+    ),
+    "folder": ("a", write_folder, {"pathlib, UTF-8 only": by_pathlib}),
+    "workbook": ("a.xlsx", write_rows, {"pandas": by_pandas}),
+    "CSV": ("a.csv", write_rows, {"pandas": by_pandas}),
+    "JSON array": ("a.json", write_rows, {"pandas": by_pandas}),
+}
+
+
 def contenders(path: Path) -> list[Contender]:
     def contender(group, name, read):
         def prepare(threads):
             scratch = tempfile.TemporaryDirectory()
-            file = Path(scratch.name, "a.mbox" if group == "mailbox" else "a.warc.gz")
+            file_name, write, _ = GROUPS[group]
+            file = Path(scratch.name, file_name)
             if path.is_dir():
                 pages = [page.read_bytes() for page in sorted(path.glob("*.html"))]
                 write_archive(file, pages * max(1, PAGES // len(pages)))
                 true = None
-            elif group == "mailbox":
-                true = read_documents(path).texts.drop_nulls().head(MESSAGES).to_list()
-                write_mailbox(file, true)
             else:
-                true = read_documents(path).texts.drop_nulls().head(PAGES).to_list()
-                write_archive(file, map(as_page, true))
+                count = PAGES if group == "archive" else TEXTS
+                true = read_documents(path).texts.drop_nulls().head(count).to_list()
+                write(file, true)
 
             def quality(found):
                 pairs = zip(found, true or by_trafilatura(file), strict=True)
-                score, size = mean(overlap(*pair) for pair in pairs), file.stat().st_size
+                score = mean(overlap(*pair) for pair in pairs)
                 scratch.cleanup()
-                return f"word F1 {score:.3f} on {len(found):,} texts, {size / 2**20:.1f} MB"
+                return f"word F1 {score:.3f} on {len(found):,} texts"
 
             return Trial(lambda: read(file), quality)
 
         return Contender(group, name, prepare)
 
-    mail = [
-        contender("mailbox", "retold", by_retold),
-        contender("mailbox", "mailbox", by_mailbox),
-        contender("mailbox", "mailbox, email.policy.default", by_mailbox_policy),
+    return [
+        contender(group, name, read)
+        for group, (_, _, peers) in GROUPS.items()
+        if group == "archive" or not path.is_dir()
+        for name, read in ({"retold": by_retold} | peers).items()
     ]
-    crawl = [
-        contender("archive", "retold", by_retold),
-        contender("archive", "warcio, trafilatura", by_trafilatura),
-    ]
-    return crawl if path.is_dir() else mail + crawl
