@@ -84,11 +84,13 @@ def memory(path: Path, threads: int) -> Trial:
     os.environ["SPARK_EXECUTOR_MEMORY"] = f"{EXECUTOR_MB}m"
 
     def run() -> str:
-        with standalone(1, f"{EXECUTOR_MB}m", threads) as cluster:
-            with get_session(cluster.master) as spark:
-                spark.conf.set(SHARD_SIZE, "16m")
-                trial = _on_spark(spark, grown)
-                return f"{EXECUTOR_MB} MB of executors; {trial.quality(trial.run())}"
+        with (
+            standalone(1, f"{EXECUTOR_MB}m", threads) as cluster,
+            get_session(cluster.master) as spark,
+        ):
+            spark.conf.set(SHARD_SIZE, "16m")
+            trial = _on_spark(spark, grown)
+            return f"{EXECUTOR_MB} MB of executors; {trial.quality(trial.run())}"
 
     return Trial(run, str)
 

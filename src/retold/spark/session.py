@@ -35,6 +35,9 @@ def _settings(master: str) -> dict[str, str]:
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}",
         "spark.cleaner.referenceTracking.cleanCheckpoints": "true",
+        # Our rows are long. Java would hold the last hundred that it read, and batch up 64 MB.
+        "spark.serializer.objectStreamReset": "8",
+        "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
         "spark.sql.session.timeZone": "UTC",
         "spark.python.sql.dataFrameDebugging.enabled": "false",
     }
