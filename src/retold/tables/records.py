@@ -97,8 +97,8 @@ def _from_values(values: list[tuple[object, str]], layout: Layout) -> pl.DataFra
     return frame.with_columns(pl.Series(VERBATIM, [_on_one_line(text) for _, text in values]))
 
 
-def _with_text(values: Iterable[object]) -> list[tuple[object, str]]:
-    return [(value, json.dumps(value, ensure_ascii=False)) for value in values]
+def _with_text(values: Iterable[object], layout: Layout) -> list[tuple[object, str]]:
+    return [(row, json.dumps(row, ensure_ascii=False) if layout.verbatim else "") for row in values]
 
 
 def _read_quickly(content: bytes, layout: Layout) -> pl.DataFrame | None:
@@ -136,9 +136,9 @@ def _read_values(text: str, layout: Layout) -> list[tuple[object, str]]:
         return values
     [(value, written)] = values
     if (rows := rows_within(value, layout)) is not None:
-        return _with_text(rows)
+        return _with_text(rows, layout)
     if isinstance(value, list):
-        return list(_values(written, 1)) if layout.verbatim else [(row, "") for row in value]
+        return list(_values(written, 1)) if layout.verbatim else _with_text(value, layout)
     return values
 
 
@@ -149,4 +149,4 @@ def read_json(content: bytes, layout: Layout) -> pl.DataFrame:
         return frame
     values = _read_values(without_fence(as_utf8(content)).decode(), layout)
     rows = pages_of_rows([value for value, _ in values], layout)
-    return _from_values(_with_text(rows) if rows else values, layout)
+    return _from_values(_with_text(rows, layout) if rows else values, layout)
