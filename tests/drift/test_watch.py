@@ -88,7 +88,7 @@ def with_site(edges):
 @pytest.mark.parametrize(
     ("damage", "kind", "words"),
     [
-        (lambda edges: without(edges, [0, 1]), "important", "led by 0, 1"),
+        (lambda edges: without(edges, [0, 1]), "important", "namely 0, 1"),
         (rewire, "rewired", "among the same vertices"),
         (with_site, "gained", "60 vertices"),
         (lambda edges: edges.filter(pl.row_index() % 5 > 0), "cut", "Edges were cut"),
@@ -315,6 +315,7 @@ def test_report_keeps_names_as_text(tmp_path):
     )
     page = (tmp_path / "r.html").read_text()
     assert "Alarms on 1 of 7" in page
+    assert "The latest is on &lt;img src=x&gt;&#x27;6." in page
     assert "&lt;script&gt;" in page
     assert "<svg" in page
     assert "<script" not in page

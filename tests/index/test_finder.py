@@ -107,6 +107,8 @@ def test_an_origin_goes_before_its_copy_unless_it_matches_far_worse(origin, expe
     assert page.table["score"].is_sorted(descending=True)
     assert finder.ranked(Request("tide gate shut again", offset=1)) == expected[1:]
     assert finder.ranked(Request("tide gate shut again", rank="text")) == [1, 0]
+    for weights, order in [(Weights(0.3, 0.3, 0.4), expected), (Weights(), [1, 0])]:
+        assert finder.ranked(Request("tide gate shut again", rank="mix", weights=weights)) == order
 
 
 @pytest.mark.parametrize(

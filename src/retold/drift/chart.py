@@ -32,6 +32,7 @@ th, td {{ text-align: left; vertical-align: top; padding: .3rem 1rem .3rem 0;
 td + td {{ overflow-wrap: anywhere }}
 </style>
 <h1>{headline}</h1>
+{latest}
 <p>Each snapshot is compared with the last healthy one. A band shows the values that would have
 passed, and a red dot marks an alarm.</p>
 {drawing}
@@ -93,6 +94,10 @@ def write_report(log: pl.DataFrame, path: Path) -> None:
     )
     page = _PAGE.format(
         headline=f"Alarms on {alarms.height:,} of {log.height:,} snapshots",
+        latest="".join(
+            f"<p><b>The latest is on {html.escape(name)}.</b> {html.escape(reason)}</p>"
+            for name, reason in alarms.head(1).rows()
+        ),
         drawing=as_svg(log),
         alarms=rows
         and f"<h2>Alarms, newest first</h2><table><tr><th>Snapshot<th>Reason\n{rows}</table>",

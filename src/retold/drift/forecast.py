@@ -68,5 +68,6 @@ def forecast(history: Sequence[Changes], pair: Pair, changes: Changes, age: int)
         for name, past in pasts.items()
     }
     if history and pair.hole.by_chance:
-        bands["region_lost"] = bands["region_lost"]._replace(limit=1.0)
+        expected, limit = bands["region_lost"]
+        bands["region_lost"] = Band(expected, max(limit, changes["region_lost"]))
     return bands

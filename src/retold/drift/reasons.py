@@ -50,7 +50,7 @@ def _vertices(snapshot: Snapshot, marked: Bools, terms: Terms) -> tuple[str, str
     best = _list(snapshot.nodes.gather(snapshot.order[marked[snapshot.order]][:_EXAMPLES]))
     shares = f"{count / snapshot.size:.1%} of all, with {worth:.1%} of the {terms.quality}"
     noun = terms.vertex if count == 1 else terms.vertices
-    return f"{count:,} {noun}", f"({shares}), led by {best}"
+    return f"{count:,} {noun}", f"({shares}), {'led by' if count > _EXAMPLES else 'namely'} {best}"
 
 
 def _lost(pair: Pair, excess: Changes, terms: Terms) -> Reason:
@@ -74,7 +74,8 @@ def _lost(pair: Pair, excess: Changes, terms: Terms) -> Reason:
         text = f"Important {terms.vertices} were lost: {count} went {worth}.{rest}"
         return Reason("important", text)
     count, worth = _vertices(old, pair.lost, terms)
-    return Reason("lost", f"Scattered {terms.vertices} were lost: {count} {worth}.")
+    which = "Most" if 2 * pair.lost.sum() > old.size else "Scattered"
+    return Reason("lost", f"{which} {terms.vertices} were lost: {count} {worth}.")
 
 
 def _gained(pair: Pair, excess: Changes, terms: Terms) -> Reason:

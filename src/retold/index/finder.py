@@ -93,7 +93,8 @@ class Finder:
         except ValueError as error:
             raise _failure(error) from None
         rows = values_at(self._index, ROW, addresses)
-        if request.rank == "flow" or (request.rank == "mix" and request.weights.flow > 1 / 2):
+        text, links, flow = request.weights
+        if request.rank == "flow" or (request.rank == "mix" and flow > max(text, links)):
             put_origin_first(self._index.origins, rows, scores)
         return rows[page], scores[page]
 
