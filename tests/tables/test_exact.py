@@ -116,3 +116,11 @@ def test_a_bad_weight_makes_no_header_and_a_weight_is_no_node(tmp_path, content,
     (tmp_path / "a.csv").write_text(content)
     with pytest.raises(retold.InputError, match=cause):
         read_edges(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("text", ["“Zoë’s café”", "Мост закрыт", "洪水警报"])
+def test_one_cut_letter_does_not_garble_the_rest(tmp_path, text):
+    row = f"{text}\n".encode()
+    (tmp_path / "a.csv").write_bytes(b"text\n" + row * 3 + row[:-2] + b"\n" + row)
+    with pytest.raises(retold.InputError, match="UTF-8 with broken letters, first on line 5"):
+        read_documents(tmp_path / "a.csv")

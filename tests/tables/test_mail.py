@@ -201,3 +201,8 @@ def test_real_mail(shared_data):
     assert subjects["japanese_iso_2022.eml"] == "まみむめも"
     assert (table["text"].count(), table["time"].dt.year().max()) == (9, 2014)
     assert read_table(shared_data / "formats/mbox")["links"].list.len().sum() == 3
+
+
+def test_a_character_set_that_is_not_read_is_a_fault(read):
+    head = b"Subject: Hi\nContent-Type: text/plain; charset=ISO-2022-KR\n\n"
+    assert "character set" in read(head + "안녕".encode("iso2022_kr"))["fault"][0]

@@ -125,6 +125,18 @@ def unzipped(path: Path) -> Iterator[Path]:
         yield files[0] if is_alone else Path(folder)
 
 
+def _refuse_to_garble(content: bytes) -> None:
+    """One cut letter makes UTF-8 pass for a code page, in which every other would be misread."""
+    text = content.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if 0 < 4 * text.count("\ufffd") < beyond_ascii:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise InputError(
+            f"It is UTF-8 with broken letters, first on line {line:,}. Mend them, or drop them "
+            "with: iconv -c -f utf-8 -t utf-8"
+        )
+
+
 def as_utf8(content: bytes) -> bytes:
     """A table or a list."""
     import chardet
@@ -132,8 +144,11 @@ def as_utf8(content: bytes) -> bytes:
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
     if (encoding := found["encoding"]) in ("ascii", "utf-8", None):
         return content
+    if encoding.lower().startswith("utf"):
+        return content.decode(encoding).encode()
+    _refuse_to_garble(content)
     text = content.decode(encoding)
-    if not encoding.lower().startswith("utf") and (word := re.search(r"[^\0-\x7f].{,20}", text)):
+    if word := re.search(r"[^\0-\x7f].{,20}", text):
         warn(f"The input was read as {encoding}. If {word[0]!r} looks wrong, save it as UTF-8.")
     return text.encode()
 

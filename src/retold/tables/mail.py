@@ -133,6 +133,8 @@ def _message(raw: bytes, name: str, postmark: bytes = b"") -> Item:
     headers = {name.lower(): values[0] for name, values in root.headers.items()}
     if _MAIL_HEADERS.isdisjoint(headers):
         fault = "It has no mail headers."
+    if text == "\ufffd":  # As in a browser, this is all that comes of ISO-2022-KR and HZ.
+        text, fault = "", "Its character set is not one that retold reads."
     own = headers.get("message-id", "")
     answered = _MESSAGE_ID.findall(f"{headers.get('in-reply-to')} {headers.get('references')}")
     stamp = _POSTMARK_TIME.search(postmark.decode("latin-1"))
