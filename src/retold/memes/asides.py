@@ -1,5 +1,7 @@
 """Memes that are no boilerplate, but that nobody would want in the top list."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -7,10 +9,12 @@ from retold.memes.corpus import DAY, EARLIEST
 from retold.memes.rewording.frames import WORDS
 from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Bools
+from retold.runtime.threads import run_tasks
+from retold.runtime.together import together
 
 _SAMPLE_CHARACTERS, _SAMPLE_VARIANTS = 400, 12
 _SHORTEST_LIST = 8
-_FEWEST_FORMS = 5
+_FEWEST_FORMS, _BLOCK_FORMS = 5, 256
 _SLOW, _AGES = 14 * DAY, 3 * 365 * DAY
 _MOST, _TABLE = 0.7, 0.25
 # A figure, a word, or the end of a sentence with the capital that follows it.
@@ -83,7 +87,10 @@ def _find_templates(
     varied = (documents >= _FEWEST_FORMS) & (pl.col("variants") >= _MOST * documents)
     chosen = memes.select(varied & (pl.Series(slow) | alone)).to_series()
     sample = variants.filter(chosen.gather(variants["meme"]), pl.col("variant") < _SAMPLE_VARIANTS)
-    forms = _filled_in(sample, texts)
+    blocks = sample.with_columns(block=pl.col("meme").rle_id() // _BLOCK_FORMS).partition_by(
+        "block"
+    )
+    forms = pl.concat(run_tasks(partial(_filled_in, texts=texts), blocks or [sample]))
     gradual = pl.Series(slow[forms["meme"]])
     named = (pl.col("named") >= _MOST) & (pl.col("particular") >= 0.4) & gradual
     figured = (pl.col("figured") >= 0.5) & (pl.col("particular") >= 0.25)
@@ -104,9 +111,12 @@ def set_aside(
     idioms = memes["minor"] & (memes["words"] <= WORDS) & pl.Series(slow) & (last - first > _AGES)
     parts = (memes["words"] >= 2 * _SHORTEST_LIST) & (memes["words"] < _MOST * memes["extent"])
     suspects = memes.select("text", "minor").with_row_index().filter(memes["minor"] | parts)
+    templates, names = together(
+        partial(_find_templates, memes, slow, variants, texts), partial(suspects.filter, _is_name())
+    )
     return (
         pl.repeat(None, len(memes), dtype=pl.String, eager=True)
         .scatter(idioms.arg_true(), "idiom")
-        .scatter(_find_templates(memes, slow, variants, texts).sort(), "template")
-        .scatter(suspects.filter(_is_name())["index"], "name")
+        .scatter(templates.sort(), "template")
+        .scatter(names["index"], "name")
     )

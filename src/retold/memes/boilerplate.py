@@ -5,6 +5,7 @@ and do so at their edges or steadily over time. A missing source or time is no e
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from retold.memes.rewording.chance import has_own_word
 from retold.memes.rewording.frames import WORDS
 from retold.memes.rewording.rarity import Statistics
 from retold.memes.spans import Spans, covered_share, cut_spans
+from retold.runtime.together import together
 from retold.text.words import folded_characters
 
 REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase"])
@@ -221,9 +223,13 @@ def mark_boilerplate(
         reason=_reason(census.documents),
         occasional=_is_occasional(census.documents),
     ).drop_nulls()
-    marked = marked.join(_riders(mentions, marked), on="meme", how="anti")
-    sayings = _sayings(mentions, marked, texts, statistics)
-    marked = marked.join(sayings, on="meme", how="anti").select("meme", "reason")
+    sayings, notices, riders = together(
+        partial(_sayings, mentions, marked, texts, statistics),
+        partial(_notices, mentions, signs, texts),
+        partial(_riders, mentions, marked),
+    )
+    cleared = pl.concat([sayings["meme"], riders["meme"]])
+    marked = marked.filter(~pl.col("meme").is_in(cleared.implode())).select("meme", "reason")
     ignored = [_ignored(mentions, texts, ignore)] if ignore else []
-    marked = pl.concat([*ignored, marked, _notices(mentions, signs, texts)])
+    marked = pl.concat([*ignored, marked, notices])
     return marked.unique("meme", keep="first").sort("meme")

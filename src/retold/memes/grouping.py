@@ -1,6 +1,7 @@
 """Group links into memes and their mentions."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from retold.memes.rewording.rarity import Statistics
 from retold.memes.trimming import without_boilerplate
 from retold.runtime.arrays import Bools, Ids
 from retold.runtime.ordering import stable_order
+from retold.runtime.together import together
 
 _FRAGMENT, _MOST = 0.35, 0.6
 
@@ -142,10 +144,13 @@ def split_boilerplate(
     reasons = mark_boilerplate(places, census, corpus, texts, ignore, statistics)
     marked = places.join(reasons.with_row_index("number"), on="meme", maintain_order="left")
     marked = marked.with_columns(meme=pl.col("number").cast(pl.Int32))
-    memes = reasons.select("reason", _anchors(marked, links, corpus))
-    plain = without_boilerplate(links, marked, corpus, texts)
+    plain, anchors, (mentions, _) = together(
+        partial(without_boilerplate, links, marked, corpus, texts),
+        partial(_anchors, marked, links, corpus),
+        partial(_merge_places, marked, corpus),
+    )
     unlinked = plain.clear().with_columns(a_mention="a", b_mention="b")
-    return plain, Grouping(memes, _merge_places(marked, corpus)[0], unlinked)
+    return plain, Grouping(reasons.select("reason", anchors), mentions, unlinked)
 
 
 def group_plain(links: pl.DataFrame, corpus: pl.DataFrame, texts: pl.Series) -> Grouping:

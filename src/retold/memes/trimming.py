@@ -6,6 +6,7 @@ import polars as pl
 from retold.memes.corpus import facts
 from retold.memes.spans import Spans, covered_share, cut_spans
 from retold.runtime.arrays import Bools, Ints
+from retold.runtime.threads import run_tasks
 
 _FEWEST_OWN_WORDS = 7
 _LONGEST_GAP = 80
@@ -21,7 +22,7 @@ def _covered(links: pl.DataFrame, cover: Spans) -> pl.Series:
     return pl.Series(np.maximum(*(covered_share(Spans.side(links, side), cover) for side in "ab")))
 
 
-def _trim_side(links: pl.DataFrame, side: str, cover: Spans, texts: pl.Series) -> pl.DataFrame:
+def _trim_side(links: pl.DataFrame, side: str, cover: Spans, texts: pl.Series) -> list[pl.Series]:
     """Move each end of a span that lies in the cover out of it, and on to the next word."""
     spans = Spans.side(links, side)
     starts, ends = (np.concatenate([[-1], np.sort(bounds), [2**62]]) for bounds in cover)
@@ -49,7 +50,7 @@ def _trim_side(links: pl.DataFrame, side: str, cover: Spans, texts: pl.Series) -
     closing = gap(tail[moved] > 0, low.clip(high - _LONGEST_GAP), high + 1, rf"\W*{_COVERED}\z")
     first = (left["start"] + opening).clip(None, left["end"] - 1)
     last = (left["end"] - closing).clip(first + 1)
-    return links.with_columns(start.clone().scatter(moved, first), end.clone().scatter(moved, last))
+    return [start.clone().scatter(moved, first), end.clone().scatter(moved, last)]
 
 
 def _usual_extents(marked: pl.DataFrame, corpus: pl.DataFrame) -> pl.DataFrame:
@@ -85,8 +86,8 @@ def without_boilerplate(
     touched = (links["covered"] > 0).arg_true()
     trimmed = links[touched].with_columns(before=_length())
     edges = Spans.of(marked.filter(pl.col("reason") != "stock phrase"))
-    for side in "ab":
-        trimmed = _trim_side(trimmed, side, edges, texts)
+    a, b = run_tasks(lambda side: _trim_side(trimmed, side, edges, texts), "ab")
+    trimmed = trimmed.with_columns(*a, *b)
     kept = (words * _length() / pl.col("before")).ceil().cast(pl.Int32)
     trimmed = trimmed.with_columns(words=kept, covered=_covered(trimmed, cover))
     changed = ("a_start", "a_end", "b_start", "b_end", "words", "covered")

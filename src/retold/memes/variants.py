@@ -8,7 +8,7 @@ from retold.memes.quoting import is_quoted
 from retold.memes.spans import cut_spans
 from retold.runtime.arrays import Array, Bools
 from retold.runtime.ordering import stable_order
-from retold.runtime.threads import run_blocks
+from retold.runtime.threads import run_blocks, thread_count
 from retold.text.words import split_words
 
 _SPAN = ["row", "start", "end"]
@@ -28,7 +28,8 @@ def read_wordings(
         return pl.DataFrame([is_quoted(texts, spans), pl.Series("digest", digests)])
 
     def read_all(spans: pl.DataFrame) -> pl.DataFrame:
-        blocks = run_blocks(lambda low, high: read(spans[low:high]), len(spans), _BLOCK_MENTIONS)
+        size = min(_BLOCK_MENTIONS, len(spans) // thread_count() + 1)
+        blocks = run_blocks(lambda low, high: read(spans[low:high]), len(spans), size)
         return pl.concat(blocks or [read(spans)], rechunk=True)
 
     spans = mentions.select(_SPAN)

@@ -166,9 +166,11 @@ def _merge_links(
     if rewordings is not None:
         if options.memes == "sentences":
             links = links.clear()
-        aligned = is_aligned(Spans.side(rewordings, "a"), Spans.side(links, "a"))
-        aligned &= is_aligned(Spans.side(rewordings, "b"), Spans.both_sides(links))
-        rewordings = rewordings.filter(~aligned).with_columns(reworded=True)
+        a, b = together(
+            partial(is_aligned, Spans.side(rewordings, "a"), Spans.side(links, "a")),
+            partial(is_aligned, Spans.side(rewordings, "b"), Spans.both_sides(links)),
+        )
+        rewordings = rewordings.filter(~(a & b)).with_columns(reworded=True)
         links = pl.concat([links, rewordings], how="vertical_relaxed")
     # Sentence links with one a and b come in one batch, so a stable sort settles every tie.
     return links[stable_order(order[links["a"]], order[links["b"]])]

@@ -15,7 +15,7 @@ from retold.memes.ranking import rank_memes
 from retold.memes.source_pairs import pair_sources
 from retold.memes.sources import describe_sources, first_holdings
 from retold.memes.spans import cut_spans
-from retold.runtime.arrays import offsets_of
+from retold.runtime.arrays import Floats, offsets_of
 from retold.runtime.progress import stage
 from retold.runtime.together import together
 from retold.study.evidence import Evidence
@@ -96,20 +96,10 @@ class Results:
                 partial(self._link_flow, plain, earlier),
             )
         store_memes(described, self.write)
-        self.publish(described, evidence.commonplaces, flow)
-
-    def _link_flow(self, plain: Plain, earlier: Earlier) -> pl.DataFrame | None:
-        if self.options.flow == "best":
-            return best_flow(plain, self.corpus, earlier, self.write)
-        return pair_flow(plain.links, self.corpus) if self.options.flow == "pairs" else None
-
-    def publish(
-        self, described: Described, commonplaces: pl.DataFrame, flow: pl.DataFrame | None
-    ) -> None:
-        """Rank and write. Memes come in `meme_order`. Without a `flow`, it follows from them."""
         with stage("Ranking memes and sources"):
             (holdings, pairs), flow = together(
-                partial(self._memes, described, commonplaces), partial(self._flow, described, flow)
+                partial(self._memes, described, evidence.commonplaces),
+                lambda: self._meme_flow(described) if flow is None else flow,
             )
         names = distinct_names(self.documents["source"])
         sources = describe_sources(holdings, pairs, flow, self.corpus)
@@ -185,18 +175,28 @@ class Results:
             offsets_of(memes["variants"].to_numpy())[:-1] + memes["usual"].to_numpy()
         )
 
-    def _flow(self, described: Described, flow: pl.DataFrame | None) -> pl.DataFrame:
+    def _link_flow(self, plain: Plain, earlier: Earlier) -> pl.DataFrame | None:
+        """Write a flow that follows from the links alone, and so need not wait for the memes."""
+        if self.options.flow == "best":
+            return self._write_flow(best_flow(plain, self.corpus, earlier, self.write))
+        if self.options.flow == "pairs":
+            return self._write_flow(pair_flow(plain.links, self.corpus))
+        return None
+
+    def _meme_flow(self, described: Described) -> pl.DataFrame:
+        kind, holders = self.options.flow, plain_holders(described, self.corpus)
+        scores = rank_all_earlier(holders, self.corpus) if kind == "all" else None
+        return self._write_flow(mention_flow(holders, self.corpus, kind), scores)
+
+    def _write_flow(self, flow: pl.DataFrame, scores: Floats | None = None) -> pl.DataFrame:
         """Write flow, links and influence. Give the flow between rows."""
-        kind, size = self.options.flow, len(self.corpus)
-        if flow is None:
-            holders = plain_holders(described, self.corpus)
-            flow = mention_flow(holders, self.corpus, kind)
+        size = len(self.corpus)
         self.write("flow", self._named(flow, "borrows_from"))
         links = resolve_links(*list_links(self.documents))
         marked = links.select("a", "b", in_flow=is_in_flow(links, flow))
         self.write("links", self._named(marked, "links_to"))
 
-        scores = rank_all_earlier(holders, self.corpus) if kind == "all" else rank_edges(flow, size)
+        scores = rank_edges(flow, size) if scores is None else scores
         influence = self.documents.select(
             document="id", score=scores, link_score=rank_edges(links, size)
         )
