@@ -79,8 +79,22 @@ def expand_ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     return owners, np.arange(owners.size) + (firsts + counts - counts.cumsum())[owners]
 
 
+def _cut_excerpts(excerpts: pl.Series, spans: pl.DataFrame) -> pl.Series:
+    rows = spans["row"].unique().sort()
+    held = pl.DataFrame([rows, excerpts.gather(rows).alias("excerpt")])
+    held = held.explode("excerpt").unnest("excerpt")
+    at = np.searchsorted(Spans.of(held, end="start").starts, Spans.of(spans).starts, "right") - 1
+    within = spans.select(pl.col("start", "end") - held["start"].gather(at), row=at)
+    return cut_spans(held["text"], within)
+
+
 def cut_spans(texts: pl.Series, spans: pl.DataFrame) -> pl.Series:
-    """The text at each row, start and end."""
+    """The text at each row, start and end.
+
+    A text may be a list of excerpts, each with its `start` and `text`, that hold all the spans.
+    """
+    if texts.dtype == pl.List:
+        return _cut_excerpts(texts, spans)
     # Polars walks to an offset from the text's start, so a book would cost its length squared.
     far = spans["start"] > _FAR
     whole = pl.lit(texts).gather(pl.when(~far).then("row"))

@@ -53,11 +53,11 @@ def _finish(inbox: Inbox, name: str, table: pl.DataFrame, before: int) -> Sends:
 
 
 def trace_shards(
-    shards: Shards, intake: Intake, options: Options, statistics: Statistics | None, part_size: int
+    shards: Shards, intake: Intake, options: Options, statistics: Statistics | None, shard_size: int
 ) -> tuple[list[Mail], pl.DataFrame]:
     """Give all mail that has parts, and the table of sources."""
     links, passages, parts, shared = _link(shards, intake, options, statistics)
-    families = gather_families(shards, intake, links)
+    families = gather_families(shards, intake, links, shard_size)
     grouper = Grouper(options, intake.starts, intake.dated, intake.period, shared, intake.sources)
     grouped = shards.run("Grouping memes", grouper, families)
     ranked = rank_all_memes(shards, intake.starts, grouped, passages)
@@ -65,5 +65,5 @@ def trace_shards(
     sources, pairs = describe_all_sources(shards, intake.sources, ranked, flow)
     tables = {"mentions": grouped, "variants": grouped, "memes": ranked}
     tables |= {"influence": influence, "source_pairs": pairs}
-    mails = [intake.stored, *parts, flow, sort_tables(shards, tables, part_size, _finish)]
+    mails = [intake.stored, *parts, flow, sort_tables(shards, tables, shard_size, _finish)]
     return mails, sources_table(sources, intake.sources.value.names)
