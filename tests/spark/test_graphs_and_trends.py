@@ -40,6 +40,13 @@ def test_rank_on_either_engine(engine):
     assert table["score"].to_list() == pytest.approx([0.47973, 0.44527, 0.0375, 0.0375], abs=1e-5)
 
 
+def test_an_empty_edge_table_on_either_engine(engine, tmp_path):
+    (path := tmp_path / "links.csv").write_text("source,target\n")
+    assert retold.rank(path, engine=engine).shape == (0, 2)
+    with pytest.raises(retold.InputError, match="no rows"):
+        retold.neighbors([], engine=engine)
+
+
 def test_rank_in_shards_is_within_its_error(spark, shards):
     options = {"group": "host", "personalize": {"h1.org": 1, "h30.org": 3}, "damping": 0.4}
     expected = retold.rank(web(0), **options)

@@ -11,7 +11,6 @@ import retold
 pytest.importorskip("pyspark")
 
 import retold.spark
-from retold.spark import components
 from retold.spark.frames import from_polars, to_polars
 from retold.spark.near import grid, leaders, matches
 from retold.spark.shards.dealing import SHARD_SIZE
@@ -44,6 +43,7 @@ OTHERS = POSTS.select("text").gather_every(9).with_columns(pl.col("text").str.re
 def shards(spark, monkeypatch):
     """POSTS in four shards, which are two blocks of targets."""
     spark.conf.set(SHARD_SIZE, "9500")
+    monkeypatch.setattr(leaders, "LSH_SHARDS", 1)
     monkeypatch.setattr(grid, "SPARSE_BLOCK", 1.4)
     monkeypatch.setattr(grid, "STRING_BLOCK", 1.4)
     yield
@@ -86,11 +86,10 @@ def test_dedupe_in_shards(spark, shards, options):
 
 
 def test_a_crowd_is_split_and_gives_the_same_clusters(shards, monkeypatch, tmp_path):
-    monkeypatch.setattr(matches.Matching, "crowded", lambda _, texts: len(texts.homes) > 2)
+    monkeypatch.setattr(matches, "too_many", lambda pairs, rows: pairs > 0 and rows > 150)
     monkeypatch.setattr(
-        leaders, "_fits_a_task", lambda texts: len(texts.homes) < 2 or texts.homes == [0, 1]
+        leaders, "_fits_a_task", lambda _, texts: len(texts.homes) < 2 or texts.homes == [0, 1]
     )
-    monkeypatch.setattr(components, "EDGES_IN_A_TASK", 10**6)
     POSTS.write_ndjson(path := tmp_path / "posts.jsonl")
     results = {}
     for engine in ("local", "spark"):
@@ -106,7 +105,7 @@ def test_a_crowd_is_split_and_gives_the_same_clusters(shards, monkeypatch, tmp_p
     [
         {"k": 4, "method": "exact", "with_text": True},
         {"k": "all", "min_score": 0.6, "metric": "cosine", "against": OTHERS},
-        {"k": 3, "method": "nnctph", "distinct": True},
+        {"k": 3, "method": "nnctph", "distinct": True, "against": OTHERS},
         {"k": 3, "method": "lsh", "metric": "jaccard", "min_score": 0.5},
     ],
     ids=["exact", "all", "nnctph", "lsh"],
@@ -118,3 +117,15 @@ def test_neighbors_in_shards(shards, options):
     assert_frame_equal(found.table, expected.table)
     assert found.report.distinct_texts == expected.report.distinct_texts
     assert found.report.mean_similarity == pytest.approx(expected.report.mean_similarity)
+
+
+def test_auto_in_shards_has_the_recall_that_it_reports(spark, shards, monkeypatch):
+    spark.conf.set(SHARD_SIZE, "250000")
+    monkeypatch.setattr(grid, "STRING_BLOCK", 16)
+    texts = posts(9000, seed=1).select(pl.col("text").str.head(24))
+    best = retold.neighbors(texts, k=5, method="exact").table
+    found = retold.neighbors(texts, k=5, recall=0.9, engine="spark")
+    worst = best.group_by("id").agg(worst=pl.min("score"))
+    right = found.table.join(worst, "id").select((pl.col("score") >= pl.col("worst")).sum()).item()
+    assert found.report.method == "auto"
+    assert right / best.height >= max(0.9, found.report.recall.low - 0.01)

@@ -77,12 +77,15 @@ def dedupe(
         from retold.spark.near.inputs import reading
         from retold.spark.output import write_frame
 
-        inputs, outputs = [(data, columns), (against, own)], [keep, clusters]
+        def locally(documents: Documents) -> pl.DataFrame:
+            return _deduplicate(documents, prefer, None, cleaning, rules).table
+
+        tables, outputs = [(data, columns), (against, own)], [keep, clusters]
         with (
             use_threads(threads),
-            reading(master, inputs, outputs, repeated_ids=True, verbatim=_is_json(keep)) as corpora,
+            reading(master, tables, outputs, verbatim=_is_json(keep)) as inputs,
         ):
-            found = deduplicate(corpora, prefer, cleaning, rules)
+            found = deduplicate(inputs, prefer, cleaning, rules, locally)
             if keep is not None:
                 write_frame(found.kept_as_written, keep)
             if clusters is not None:
@@ -92,7 +95,7 @@ def dedupe(
     with use_threads(threads):
         documents = read_documents(data, columns, verbatim=_is_json(keep))
         held_out = read_other(against, own, documents, columns, repeated_ids=True)
-        result = _deduplicate(documents, _preference(documents, prefer), held_out, cleaning, rules)
+        result = _deduplicate(documents, prefer, held_out, cleaning, rules)
         if keep is not None:
             write_table(result.kept_as_written, keep)
         if clusters is not None:
@@ -115,8 +118,9 @@ def _preference(documents: Documents, prefer: str) -> Ints:
 
 
 def _deduplicate(
-    documents: Documents, order: Ints, held_out: Documents | None, cleaning: Cleaning, rules: Rules
+    documents: Documents, prefer: str, held_out: Documents | None, cleaning: Cleaning, rules: Rules
 ) -> Deduplication:
+    order = _preference(documents, prefer)
     # Held-out texts come first, so that each stands for its exact copies in the input.
     held = documents.texts.clear() if held_out is None else held_out.texts
     copies = collapse(cleaning.apply(pl.concat([held, documents.texts.gather(order)])))

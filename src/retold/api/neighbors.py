@@ -89,9 +89,9 @@ def neighbors(
 
         most = None if k == "all" else int(k)
         finding = Finding(measure, most, min_score or 0.0, chosen, seed, against is None, max_rows)
-        with use_threads(threads), reading(master, [(data, columns), (against, own)]) as corpora:
+        with use_threads(threads), reading(master, [(data, columns), (against, own)]) as inputs:
             frame, distinct_count, computed, pairs, mean, measured = find_neighbors(
-                corpora, finding, metric, cleaning, distinct=distinct, with_text=with_text
+                inputs.corpora(), finding, metric, cleaning, distinct=distinct, with_text=with_text
             )
         if mean is None:
             warn(f"No neighbours. {_why_none(pairs, min_score, method)}")

@@ -38,6 +38,9 @@ def _settings(master: str) -> dict[str, str]:
         # Our rows are long. Java would hold the last hundred that it read, and batch up 64 MB.
         "spark.serializer.objectStreamReset": "8",
         "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
+        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",
+        # Over TCP, a task can hang for good once both directions of its socket are full.
+        "spark.python.unix.domain.socket.enabled": "true",
         "spark.sql.session.timeZone": "UTC",
         "spark.python.sql.dataFrameDebugging.enabled": "false",
     }

@@ -39,6 +39,7 @@ _PIECES: dict[str, Any] = {
     "piece": pl.Binary,
 }
 _MOST_MESSAGES = 5
+_FEW_PIECES, _MANY_PIECES = 16, 256
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,17 @@ class Table:
                     yield work(_conform(unpack(piece), columns), first_row)
 
         return map_partitions(self.pieces.select(*_KEY, "piece"), each, schema)
+
+    def map_whole(self, work: Callable[[pl.DataFrame], Frames], schema: Schema) -> DataFrame:
+        """Call work on the whole table, in one task."""
+        columns = self.schema
+
+        def whole(batches: Frames) -> Frames:
+            pieces = pl.concat(batches).sort(_KEY)["piece"]
+            return work(pl.concat(_conform(unpack(piece), columns) for piece in pieces))
+
+        filled = self.pieces.where("rows > 0").select(*_KEY, "piece")
+        return map_partitions(filled.coalesce(1), whole, schema)
 
     def survey(self, work: PieceWork) -> pl.DataFrame:
         """Bring a few rows about each piece to the driver, in the order of the pieces."""
@@ -178,6 +190,12 @@ def _common_schema(index: pl.DataFrame) -> pl.Schema:
         ) from None
 
 
+def _is_lopsided(index: pl.DataFrame, cores: int) -> bool:
+    """Whether one partition holds so many of the pieces that spreading them out will pay."""
+    most = max(index["piece"].unique_counts(), default=0)
+    return most > min(max(_FEW_PIECES, 1.5 * index.height / cores), _MANY_PIECES)
+
+
 def read_pieces(spark: SparkSession, inputs: Sequence[Input], layout: Layout) -> Table:
     """Several inputs count as one table, in the order given."""
     with stage("Reading"):
@@ -192,8 +210,8 @@ def read_pieces(spark: SparkSession, inputs: Sequence[Input], layout: Layout) ->
         filled = index.filter(pl.col("rows") > 0)
         schema = _common_schema(filled if filled.height else index)
         index = filled.with_columns(first_row=pl.col("rows").cum_sum() - pl.col("rows"))
-        wanted = min(width(spark, int(index["size"].sum())), index.height)
-        if index["piece"].n_unique() < wanted:
+        if _is_lopsided(index, width(spark)):
+            wanted = min(width(spark, int(index["size"].sum())), index.height)
             pieces = settle(pieces.repartition(wanted))
     own = inputs[0].schema if len(inputs) == 1 and isinstance(inputs[0], DataFrame) else None
     return Table(pieces, index, schema, own or spark_schema(schema), all(map(_is_path, inputs)))

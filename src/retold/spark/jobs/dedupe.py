@@ -1,6 +1,6 @@
 """`dedupe` on Spark."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -11,14 +11,18 @@ from pyspark.sql import functions as sql
 
 from retold.knn.duplicates import Rules, long_excess, note_outcome, note_wordless, settle_rules
 from retold.knn.wording import difference, shared_wording
+from retold.runtime.progress import reporter
 from retold.spark.corpus import ROW, Corpus
 from retold.spark.frames import to_polars
 from retold.spark.near.copies import Collapsing, collapse_corpora
 from retold.spark.near.frequencies import weigh
-from retold.spark.near.leaders import find_leaders
+from retold.spark.near.inputs import Inputs, LocalJob
+from retold.spark.near.leaders import find_leaders, task_size
 from retold.spark.near.matches import Matching
-from retold.spark.tasks import map_batches, map_groups, settle
+from retold.spark.near.naming import name_rows
+from retold.spark.tasks import Notes, map_batches, map_groups, settle
 from retold.tables.header import VERBATIM
+from retold.tables.others import require_other
 from retold.text.normalize import Cleaning
 from retold.text.words import word_hashes
 
@@ -39,7 +43,12 @@ class SparkDeduplication:
     """Each `frame` is Spark's. The other tables are Polars', and come to the driver."""
 
     frame: DataFrame
-    _corpus: Corpus
+    _read: Callable[[], Corpus]
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        with reporter.set(Notes()):  # All has been said.
+            return self._read()
 
     def _kept_of(self, rows: DataFrame) -> DataFrame:
         kept = self.frame.where("id = representative").select(sql.col("id").alias("_id"))
@@ -125,10 +134,13 @@ def _tally(sparse: bool, texts: pl.Series) -> dict[str, int]:
 
 
 def deduplicate(
-    corpora: Sequence[Corpus], prefer: str, cleaning: Cleaning, rules: Rules
+    inputs: Inputs, prefer: str, cleaning: Cleaning, rules: Rules, locally: LocalJob
 ) -> SparkDeduplication:
-    """The input is the last of the corpora, and --against may stand before it."""
-    *others, corpus = corpora
+    table, alone = inputs.table, not require_other(inputs.against, inputs.against_columns)
+    if alone and table.height and table.size <= task_size(table.pieces.sparkSession, rules):
+        frame = inputs.in_one_task("Clustering", locally)
+        return SparkDeduplication(frame, lambda: inputs.corpora()[0].timed)
+    *others, corpus = inputs.corpora(repeated_ids=True)
     corpus = corpus.timed
     in_order = prefer == "earliest" and corpus.reading.roles["time"] is None
     tally = partial(_tally, rules.metric in ("jaccard", "cosine"))
@@ -140,28 +152,13 @@ def deduplicate(
     weighing = None
     if rules.metric == "cosine":
         distinct, weighing = weigh(distinct, rules.folded_shingle)
-    leaders = find_leaders(Matching(rules, weighing), distinct).toDF("first", "leader", "score")
+    leaders = find_leaders(Matching(rules, weighing), distinct)
 
-    rows = settle(distinct.rows("own", corpus.id_type))
-    led = rows.join(leaders, "first", "left").select(
-        "row",
-        "id",
-        "place",
-        sql.coalesce("leader", "first", "place").alias("leader"),
-        sql.coalesce("score", sql.lit(1.0)).alias("score"),
-    )
-    names = {"representative": rows}
-    if others:
-        names["against"] = distinct.rows("other", others[0].id_type)
-    for name, side in names.items():
-        led = led.join(side.select("place", "id").toDF("leader", name), "leader", "left")
-    frame = settle(led.orderBy("row").select("id", "representative", "score", *list(names)[1:]))
-
-    sizes = frame.where("id != representative OR representative IS NULL").groupBy("representative")
-    named = sql.col("representative").isNotNull()
-    counts = sizes.count().groupBy(named).agg(sql.sum("count"), sql.count("*")).collect()
-    totals = {row[0]: (row[1], row[2]) for row in counts}
-    overlaps = totals.get(False, (0, 0))[0] if others else None
+    schema = f"id {corpus.id_type}, representative {corpus.id_type}, score double"
+    schema += "".join(f", against {other.id_type}" for other in others)
+    frame, duplicates, clusters, overlaps = name_rows(distinct, leaders, schema)
     blank = int(distinct.own.census["blank"].sum())
-    note_outcome(corpus.count, *totals.get(True, (0, 0)), overlaps=overlaps, blank=blank)
-    return SparkDeduplication(frame, corpus)
+    note_outcome(
+        corpus.count, duplicates, clusters, overlaps=overlaps if others else None, blank=blank
+    )
+    return SparkDeduplication(frame, lambda: corpus)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from pyspark.sql import DataFrame
 
 from retold.knn.copies import collapse
 from retold.knn.preference import best_first, merits
@@ -41,11 +40,14 @@ class Distinct(NamedTuple):
     """The texts of --against are those of the shards before `split`.
 
     Each has its `count` of rows, and the `copies` in later shards that stand for some of them.
+    `mail` has the "own" and the "other" rows, where `first` is the place of a row's text.
     """
 
     texts: Texts
     mail: Mail
     split: int
+    # Where the shards do not follow the input's order: the first row of each, if they did.
+    starts: Ints | None
 
     @property
     def others(self) -> Texts:
@@ -54,10 +56,6 @@ class Distinct(NamedTuple):
     @property
     def own(self) -> Texts:
         return self.texts.between(self.split, self.texts.shards.count)
-
-    def rows(self, name: str, id_type: str) -> DataFrame:
-        """The "own" or the "other" rows. `first` is the place of the row's text, null if blank."""
-        return self.mail.rows(name, f"place long, row long, id {id_type}, first long")
 
 
 class _Dealing(NamedTuple):
@@ -148,6 +146,7 @@ def _drop_copies(how: Collapsing, split: int, inbox: Inbox) -> Sends:
         texts = texts.join(moved, "place", "anti", maintain_order="left")
     texts = _absorb(texts, received(inbox, f"joined {side * bool(how.members)}"), how.members)
     yield Send(side, rows)
+    yield Send("repeated", texts.filter(pl.col("count") > 1).select("copies", first="place"))
     yield from keep_texts(
         inbox.shard,
         texts,
@@ -175,4 +174,4 @@ def collapse_corpora(corpora: Sequence[Corpus], how: Collapsing) -> Distinct:
         digests = here.only("digests ", "digests own", "digests other")
         mail.append(shards.run("Matching copies", _match_digests, digests))
     done = shards.run("Dropping copies", partial(_drop_copies, how, split), *mail)
-    return Distinct(Texts.of(shards, done), done, split)
+    return Distinct(Texts.of(shards, done), done, split, plan.starts if how.prefer else None)

@@ -2,16 +2,19 @@
 
 import numpy as np
 import polars as pl
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from retold.knn.clusters import follow
+from retold.knn.duplicates import Rules
 from retold.spark import components
 from retold.spark.near.copies import Distinct
 from retold.spark.near.matches import EDGES, Matching
 from retold.spark.near.texts import Texts, post
 from retold.spark.shards.dealing import shard_size
 from retold.spark.tasks import map_groups, map_parts, settle
+
+LSH_SHARDS, _EXACT_BYTES = 4, 2**22
 
 
 def _follow(edges: pl.DataFrame) -> pl.DataFrame:
@@ -42,12 +45,18 @@ def _less(texts: Texts, followers: DataFrame) -> Texts:
     return texts.without(followers.select(sql.col("a").alias("place")))
 
 
-def _fits_a_task(texts: Texts) -> bool:
-    return len(texts.homes) <= 1 or texts.size <= min(shard_size(texts.shards.spark), 2**22)
+def task_size(spark: SparkSession, rules: Rules) -> int:
+    """The bytes that one task clusters sooner than Spark could share them out."""
+    size = shard_size(spark)
+    return LSH_SHARDS * size if rules.banded else min(size, _EXACT_BYTES)
+
+
+def _fits_a_task(matching: Matching, texts: Texts) -> bool:
+    return len(texts.homes) <= 1 or texts.size <= task_size(texts.shards.spark, matching.rules)
 
 
 def _representatives(matching: Matching, texts: Texts) -> DataFrame:
-    if _fits_a_task(texts):
+    if _fits_a_task(matching, texts):
         return matching.in_one_task(texts, "representative")
     if not matching.crowded(texts):
         return _followers(matching.pairs(texts))
@@ -74,7 +83,7 @@ def _components(matching: Matching, texts: Texts) -> DataFrame:
 def find_leaders(matching: Matching, distinct: Distinct) -> DataFrame:
     """A text that matches one of --against is led by that."""
     link, texts = matching.rules.link, distinct.own
-    if _fits_a_task(distinct.texts):
+    if _fits_a_task(matching, distinct.texts):
         return matching.in_one_task(distinct.texts, link, distinct.split)
     cluster = _components if link == "components" else _representatives
     if not distinct.split:

@@ -28,11 +28,7 @@ def shard_at(places: pl.Series) -> pl.Series:
 
 def received(inbox: Inbox, name: str, *, sender: bool = False) -> pl.DataFrame | None:
     """None if no row came."""
-    try:
-        table = inbox.take(name, sender=sender)
-    except KeyError:
-        return None
-    return table if table.height else None
+    return table if name in inbox and (table := inbox.take(name, sender=sender)).height else None
 
 
 def to_home(name: str, table: pl.DataFrame, place: str = "place") -> Send:
