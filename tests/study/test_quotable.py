@@ -144,6 +144,17 @@ def test_a_long_list_of_signatories_is_not_ranked(trace):
     assert study.memes["reason", "rank"].rows() == [("name", None)]
 
 
+@pytest.mark.parametrize(("claim", "reason"), [("", "name"), (" must leave their posts", None)])
+def test_sentences_that_share_only_a_roll_of_names_are_not_ranked(trace, claim, reason):
+    names = "Harbour Master Ann Lee, Chief Engineer Tom Vale and Ferry Warden Ida Moss"
+    texts = [
+        f"{filler(n, 100)} {filler(10 + n, 4)[:-1]} {names}{claim} {filler(20 + n, 3).lower()}"
+        for n in range(5)
+    ]
+    study = trace(spread(texts, hours=1), memes="sentences", similarity=0.1)
+    assert study.memes["documents", "reason"].rows() == [(5, reason)]
+
+
 def test_a_sentence_about_a_long_name_is_ranked(trace):
     text = (
         "The Ann Lee Harbour Bridge Repair Act will restore every promise of the Old Ferry Fund Act"

@@ -1,5 +1,6 @@
 """Memes that are no boilerplate, but that nobody would want in the top list."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,8 @@ from retold.runtime.together import together
 
 _SAMPLE_CHARACTERS, _SAMPLE_VARIANTS = 400, 12
 _SHORTEST_LIST = 8
-_FEWEST_FORMS, _BLOCK_FORMS = 5, 256
+_FEWEST_FORMS, _BLOCK = 5, 256
+_FEWEST_VOICES = 4
 _SLOW, _AGES = 14 * DAY, 3 * 365 * DAY
 _MOST, _TABLE = 0.7, 0.25
 # A figure, a word, or the end of a sentence with the capital that follows it.
@@ -44,7 +46,33 @@ def _is_slow(memes: pl.DataFrame, holders: pl.DataFrame, corpus: pl.DataFrame) -
     return (dated > 0) & (np.bincount(owners[within][quick], minlength=len(memes)) == 0)  # type: ignore[no-any-return]
 
 
-def _filled_in(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+def _list_words(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """List each wording's distinct words, as `token`, with how many `wordings` have the word."""
+    wordings = cut_spans(texts, variants).str.head(_SAMPLE_CHARACTERS)
+    return (
+        variants.select("meme", "variant", token=("." + wordings).str.extract_all(_TOKEN))
+        .explode("token")
+        .with_columns(word=pl.col("token").str.extract(r"\w.*", 0).str.to_lowercase())
+        .unique(["meme", "variant", "word"], keep="first")
+        .with_columns(wordings=pl.len().over("meme", "word"))
+    )
+
+
+def _compare_wordings(
+    chosen: pl.Series,
+    variants: pl.DataFrame,
+    texts: pl.Series,
+    measure: Callable[[pl.DataFrame], pl.DataFrame],
+) -> pl.DataFrame:
+    """Measure the words of the chosen memes' first wordings, a block of memes at a time."""
+    sample = variants.filter(chosen.gather(variants["meme"]), pl.col("variant") < _SAMPLE_VARIANTS)
+    blocks = sample.with_columns(block=pl.col("meme").rle_id() // _BLOCK).partition_by("block")
+    return pl.concat(
+        run_tasks(lambda block: measure(_list_words(block, texts)), blocks or [sample])
+    )
+
+
+def _filled_in(words: pl.DataFrame) -> pl.DataFrame:
     """Say of each meme how its wordings differ, by the words that only one of them has.
 
     `named` and `figured` are the shares of wordings with a name or figure, or a figure, of their
@@ -52,14 +80,9 @@ def _filled_in(variants: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     share of figures among all words.
     """
     token, figure, particular = pl.col("token"), pl.col("figure"), pl.col("particular")
-    wordings = cut_spans(texts, variants).str.head(_SAMPLE_CHARACTERS)
-    own, numeric = pl.len().over("meme", "word") == 1, token.str.contains(r"\A\d")
+    own, numeric = pl.col("wordings") == 1, token.str.contains(r"\A\d")
     return (
-        variants.select("meme", "variant", token=("." + wordings).str.extract_all(_TOKEN))
-        .explode("token")
-        .with_columns(word=token.str.extract(r"\w.*", 0).str.to_lowercase())
-        .unique(["meme", "variant", "word"], keep="first")
-        .with_columns(
+        words.with_columns(
             own=own,
             numeric=numeric,
             figure=own & numeric,
@@ -86,16 +109,32 @@ def _find_templates(
     documents, alone = pl.col("documents"), pl.col("voices") == 1
     varied = (documents >= _FEWEST_FORMS) & (pl.col("variants") >= _MOST * documents)
     chosen = memes.select(varied & (pl.Series(slow) | alone)).to_series()
-    sample = variants.filter(chosen.gather(variants["meme"]), pl.col("variant") < _SAMPLE_VARIANTS)
-    blocks = sample.with_columns(block=pl.col("meme").rle_id() // _BLOCK_FORMS).partition_by(
-        "block"
-    )
-    forms = pl.concat(run_tasks(partial(_filled_in, texts=texts), blocks or [sample]))
+    forms = _compare_wordings(chosen, variants, texts, _filled_in)
     gradual = pl.Series(slow[forms["meme"]])
     named = (pl.col("named") >= _MOST) & (pl.col("particular") >= 0.4) & gradual
     figured = (pl.col("figured") >= 0.5) & (pl.col("particular") >= 0.25)
     table = (pl.col("numeric") >= _TABLE) & (memes["voices"][forms["meme"]] == 1)
     return forms.filter(named | figured | table)["meme"]
+
+
+def _in_common(words: pl.DataFrame) -> pl.DataFrame:
+    """Count the `capitals` and `plain` words among those that half of a meme's wordings have."""
+    common = words.filter(2 * pl.col("wordings") >= pl.n_unique("variant").over("meme"))
+
+    def count(pattern: str) -> pl.Expr:
+        return pl.col("word").filter(pl.col("token").str.contains(pattern)).n_unique()
+
+    return common.group_by("meme").agg(
+        capitals=count(r"\A\p{Lu}\p{Ll}"), plain=count(r"\A\p{Ll}{4}")
+    )
+
+
+def _find_roll_calls(memes: pl.DataFrame, variants: pl.DataFrame, texts: pl.Series) -> pl.Series:
+    """List the memes whose wordings name the same people or bodies, but say different things."""
+    varied = (memes["voices"] >= _FEWEST_VOICES) & (memes["variants"] >= _MOST * memes["documents"])
+    counts = _compare_wordings(varied & memes["minor"], variants, texts, _in_common)
+    plain = pl.col("plain")
+    return counts.filter(plain < 3, pl.col("capitals") > 3 * plain + 3)["meme"]
 
 
 def set_aside(
@@ -111,12 +150,15 @@ def set_aside(
     idioms = memes["minor"] & (memes["words"] <= WORDS) & pl.Series(slow) & (last - first > _AGES)
     parts = (memes["words"] >= 2 * _SHORTEST_LIST) & (memes["words"] < _MOST * memes["extent"])
     suspects = memes.select("text", "minor").with_row_index().filter(memes["minor"] | parts)
-    templates, names = together(
-        partial(_find_templates, memes, slow, variants, texts), partial(suspects.filter, _is_name())
+    templates, names, roll_calls = together(
+        partial(_find_templates, memes, slow, variants, texts),
+        partial(suspects.filter, _is_name()),
+        partial(_find_roll_calls, memes, variants, texts),
     )
     return (
         pl.repeat(None, len(memes), dtype=pl.String, eager=True)
         .scatter(idioms.arg_true(), "idiom")
         .scatter(templates.sort(), "template")
         .scatter(names["index"], "name")
+        .scatter(roll_calls.sort(), "name")
     )
