@@ -110,7 +110,8 @@ def _chain_keys(terms: Rows, first_new: int) -> Array:
 
     # Sorting a range of keys at a time bounds memory.
     parts = min((count - first_new) * _KEYS // _KEYS_PER_PART + 1, _MOST_PARTS)
-    parts = parts if first_new else max(parts, min(thread_count(), 4))
+    if not first_new:
+        parts += -parts % min(thread_count(), 4)  # A part left over would keep one thread busy.
 
     def chain(part: int) -> None:
         entries = list_keys(0, wanted, (part << 32) // parts, (part + 1 << 32) // parts)
