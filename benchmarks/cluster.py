@@ -93,13 +93,14 @@ class Cost(NamedTuple):
         context.listenerBus().waitUntilEmpty()
         listed = context.statusStore().executorList(False)
         executors = [listed.apply(at) for at in range(listed.size())]
+        jobs = context.statusStore().jobsList(None)
         for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
                 cpu += sum(process.cpu_times()[:4])
         return Cost(
             cpu,
             sum(executor.totalShuffleWrite() for executor in executors),
-            sum(executor.failedTasks() for executor in executors),
+            sum(jobs.apply(at).numFailedTasks() for at in range(jobs.size())),
         )
 
     def since(self, before: Cost) -> Cost:

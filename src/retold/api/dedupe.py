@@ -27,6 +27,9 @@ from retold.text.normalize import Cleaning
 if TYPE_CHECKING:
     from retold.spark.jobs.dedupe import SparkDeduplication
 
+# An alias is evaluated late, so the signature can be read without PySpark.
+type Result = Deduplication | SparkDeduplication
+
 
 @checked
 def dedupe(
@@ -58,7 +61,7 @@ def dedupe(
     seed: int = 0,
     engine: str = "local",
     master: str | None = None,
-) -> Deduplication | SparkDeduplication:
+) -> Result:
     """Group near duplicates, each verified against the representative of its cluster.
 
     The result has `.table` (id, representative, score), `.kept`, `.clusters` and `.weakest()`.

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from py4j.protocol import Py4JJavaError
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -25,6 +26,17 @@ _WORKERS_LACK = re.compile(
     r"No module named '(retold|numba|polars|pyarrow)|PYTHON_VERSION_MISMATCH"
 )
 _LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+_TUNING = {
+    "spark.cleaner.referenceTracking.cleanCheckpoints": "true",
+    # Our rows are long. Java would hold the last hundred that it read, and batch up 64 MB.
+    "spark.serializer.objectStreamReset": "8",
+    "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
+    # Over TCP, a task can hang for good once both directions of its socket are full.
+    "spark.python.unix.domain.socket.enabled": "true",
+    "spark.python.unix.domain.socket.dir": "/tmp",  # A socket's path has at most 107 bytes.
+    "spark.sql.session.timeZone": "UTC",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
 
 
 def _settings(master: str) -> dict[str, str]:
@@ -34,15 +46,7 @@ def _settings(master: str) -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}",
-        "spark.cleaner.referenceTracking.cleanCheckpoints": "true",
-        # Our rows are long. Java would hold the last hundred that it read, and batch up 64 MB.
-        "spark.serializer.objectStreamReset": "8",
-        "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
-        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",
-        # Over TCP, a task can hang for good once both directions of its socket are full.
-        "spark.python.unix.domain.socket.enabled": "true",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.python.sql.dataFrameDebugging.enabled": "false",
+        **_TUNING,
     }
     if _LOOPBACK.match(master):
         settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
@@ -65,8 +69,10 @@ def _require_java() -> None:
 
 
 def _start(master: str | None) -> SparkSession:
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the settings.
-        return SparkSession.builder.getOrCreate()
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # The settings given to spark-submit come first.
+        SparkContext._ensure_initialized()
+        given = dict(SparkConf().getAll())
+        return SparkSession.builder.config(map={**_TUNING, **given}).getOrCreate()
     _require_java()
     master = master or f"local[{thread_count()}]"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
