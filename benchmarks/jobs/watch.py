@@ -9,7 +9,7 @@ import polars as pl
 
 import retold
 from benchmarks.harness import Contender, Trial
-from retold.api.faults import evaluate_drift
+from retold.api.evaluate_drift import evaluate_drift
 from retold.drift.reading import Reader
 from retold.drift.series import list_series
 

@@ -104,3 +104,11 @@ def test_neighbors_are_scored_without_gold(cli):
     assert "--sweep" in cli("evaluate", "neighbors", "--help").stdout
     with pytest.raises(InputError, match="takes no gold"):
         retold.evaluate("neighbors", words, EDGES)
+    with pytest.raises(InputError, match="is empty"):
+        retold.evaluate("neighbors", [" ", "  "])
+
+
+def test_a_folder_that_is_no_study_is_a_table(tmp_path):
+    EDGES[:1].write_csv(tmp_path / "one.csv")
+    EDGES[1:].write_csv(tmp_path / "two.csv")
+    assert retold.evaluate("flow", tmp_path, EDGES)["recall"].item() == 1

@@ -193,6 +193,8 @@ def test_options_that_do_not_fit_are_refused(study, options):
 def test_the_command_writes_files_and_explains_itself(study, cli, tmp_path):
     assert cli("search", "study", "harbour", "--limit", 2, "-o", "hits.csv").returncode == 0
     assert pl.read_csv(tmp_path / "hits.csv")["id"].to_list() == ids(study, "harbour", limit=2)
+    mixed = cli("search", "study", "flood", "--weights", "0,1,0").stdout.encode()
+    assert pl.read_ndjson(mixed)["id"].to_list() == ids(study, "flood", weights=[0, 1, 0])
     bad = cli("search", "study", 'flood "plan')
     assert (bad.returncode, bad.stderr.count("\n")) == (2, 1)
     assert 'flood ▶"plan' in bad.stderr

@@ -9,7 +9,7 @@ from sklearn.metrics import ndcg_score
 
 import retold
 from retold import InputError
-from retold.api.ranking import evaluate_ranking
+from retold.api.evaluate_ranking import evaluate_ranking
 from retold.evaluation.judgements import Judged, read_judged
 from retold.evaluation.ranking import score_hits, weighted_majority
 from tests.study.posts import SAYING, at, posts

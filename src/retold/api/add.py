@@ -1,9 +1,6 @@
 """Bring more documents into a study."""
 
-import os
-from pathlib import Path
-
-from retold.api.study import Study
+from retold.api.study import Study, StudyOrPath, path_of
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError
 from retold.runtime.threads import use_threads
@@ -16,7 +13,7 @@ from retold.tables.read import Source
 
 @checked
 def add(
-    study: Study | str | os.PathLike[str],
+    study: StudyOrPath,
     data: Inputs | None = None,
     *,
     refresh: bool = False,
@@ -38,7 +35,7 @@ def add(
     """
     if data is None and sources is None and not refresh:
         raise InputError("There is nothing to add. Name an input, or give --refresh.")
-    path = study.path if isinstance(study, Study) else Path(study)
+    path = path_of(study)
     columns = Columns(text, id, time, source, where, date_order, html)
     with use_threads(threads):
         details = None if sources is None else read_details(sources)

@@ -13,11 +13,12 @@ from retold.evaluation.inputs import check_gold, read_flow, read_mentions
 from retold.evaluation.memes import MemeScores, score_mentions, study_mentions
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice
+from retold.study.folder import MANIFEST
 from retold.tables.read import Source, read_table
 
 
 def _as_study(found: Study | Source) -> Study | None:
-    if isinstance(found, str | os.PathLike) and Path(found).is_dir():
+    if isinstance(found, str | os.PathLike) and (Path(found) / MANIFEST).exists():
         return Study.open(found)
     return found if isinstance(found, Study) else None
 
@@ -55,13 +56,13 @@ def evaluate(
     require_choice("kind", kind, ("alignment", "memes", "flow", "neighbors", "ranking", "drift"))
     table: Any = data
     if kind == "ranking":
-        from retold.api.ranking import evaluate_ranking
+        from retold.api.evaluate_ranking import evaluate_ranking
 
         return evaluate_ranking(table, gold, **options)
     if data is None:
         raise InputError(f"Scoring {kind} needs something to score.")
     if kind == "drift" and gold is None:
-        from retold.api.faults import evaluate_drift
+        from retold.api.evaluate_drift import evaluate_drift
 
         return evaluate_drift(data, **options)
     study = _as_study(data)
@@ -70,7 +71,7 @@ def evaluate(
     if (kind in ("neighbors", "drift")) != (gold is None):
         raise InputError(f"Scoring {kind} takes {'a' if gold is None else 'no'} gold table.")
     if gold is None:
-        from retold.api.sweep import sweep_neighbors
+        from retold.api.sweep_neighbors import sweep_neighbors
 
         return sweep_neighbors(table, **options)
     if options:

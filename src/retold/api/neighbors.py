@@ -164,10 +164,9 @@ def _why_none(pairs: int, min_score: float | None, method: str) -> str:
 
 def _table(edges: Edges, queries: Documents, targets: Documents, with_text: bool) -> pl.DataFrame:
     a, b = pl.Series(edges.a), pl.Series(edges.b)
+    firsts = np.searchsorted(edges.a, np.arange(len(queries), dtype=np.int32)).astype(np.int32)
     rank = np.arange(1, len(a) + 1, dtype=np.int32)
-    rank -= np.searchsorted(edges.a, np.arange(len(queries), dtype=np.int32)).astype(np.int32)[
-        edges.a
-    ]
+    rank -= firsts[edges.a]
     columns = {
         "id": queries.ids[a],
         "neighbor": targets.ids[b],

@@ -122,9 +122,8 @@ def _series(
     if not columns:
         return None, None
     named = zip(tables, columns, strict=True)
-    ranks = pl.concat(as_names(flatten(table.original)[name]) for table, name in named).rank(
-        "dense"
-    )
+    series = pl.concat(as_names(flatten(table.original)[name]) for table, name in named)
+    ranks = series.rank("dense")
     alone = np.arange(len(ranks)) + len(ranks) + 1
     numbers = np.where(ranks.is_null().to_numpy(), alone, ranks.fill_null(0).to_numpy())
     return across or "series", numbers.astype(np.int32)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from retold.api.catalog import catalog_of
-from retold.api.study import Study
+from retold.api.study import StudyOrPath, opened
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.staging import staged
@@ -16,7 +16,7 @@ _MOST = 1000
 
 @checked
 def report(
-    study: Study | str | os.PathLike[str],
+    study: StudyOrPath,
     output: str | os.PathLike[str],
     *,
     memes: int = 20,
@@ -30,8 +30,7 @@ def report(
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is a web page. End {path} in .html.")
     check_place(path)
-    opened = study if isinstance(study, Study) else Study.open(study)
-    page = report_html(catalog_of(opened), memes, sources, title)
-    with staged(path.resolve()) as draft:
+    page = report_html(catalog_of(opened(study)), memes, sources, title)
+    with staged(path) as draft:
         draft.write_text(page, "utf-8", "replace")
     return path

@@ -1,6 +1,5 @@
 """Search a study's documents or memes."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from threading import Lock
@@ -8,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
-from retold.api.study import Study
+from retold.api.study import Study, StudyOrPath, opened
 from retold.evaluation.inputs import check_gold
 from retold.evaluation.judgements import Judged, read_judged
 from retold.evaluation.ranking import Trial, losses_of, weighted_majority
@@ -55,7 +54,7 @@ def _learn_weights(study: Study, judged: Sequence[Judged], request: Request) -> 
 
 @checked
 def search(
-    study: Study | str | os.PathLike[str],
+    study: StudyOrPath,
     query: str,
     *,
     memes: bool = False,
@@ -91,7 +90,7 @@ def search(
         limit=limit,
         offset=offset,
     )
-    study = study if isinstance(study, Study) else Study.open(study)
+    study = opened(study)
     if judged is not None:
         learned = _learn_weights(study, read_judged(judged, queries, plain=plain), request)
         request = replace(request, weights=learned)

@@ -117,3 +117,14 @@ class Study:
         from retold.web.standalone import study_html
 
         return study_html(self._catalog)
+
+
+type StudyOrPath = Study | str | os.PathLike[str]
+
+
+def opened(study: StudyOrPath) -> Study:
+    return study if isinstance(study, Study) else Study.open(study)
+
+
+def path_of(study: StudyOrPath) -> Path:
+    return study.path if isinstance(study, Study) else Path(study)

@@ -1,7 +1,6 @@
 """Run a job that gives one table, on the engine that was asked for."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import retold
@@ -20,4 +19,4 @@ def emit_table(
         emit_frame(run_on_spark(job, options), output)
     else:
         check_output(output, inputs)
-        emit(getattr(retold, job)(**options), None if output is None else Path(output))
+        emit(getattr(retold, job)(**options), output)

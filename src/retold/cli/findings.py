@@ -9,14 +9,10 @@ from retold.cli.output import print_table
 from retold.cli.terminal import console, printable
 from retold.tables.times import format_time
 from retold.tables.values import counted
+from retold.web.marks import shorten
 
 _TOP = 10
 _TEXT_LENGTH = 220
-
-
-def _short(text: str, length: int) -> str:
-    text = " ".join(printable(text[: 8 * length]).split())
-    return text if len(text) <= length else text[: length - 1].rsplit(" ", 1)[0] + "…"
 
 
 def _story(meme: dict[str, object], holders: pl.DataFrame) -> list[str]:
@@ -31,7 +27,9 @@ def _story(meme: dict[str, object], holders: pl.DataFrame) -> list[str]:
     firsts = holders.filter("first").select(
         pl.coalesce("source", pl.col("document").cast(pl.String))
     )
-    names = [_short(name, 60) for name in firsts.to_series().unique(maintain_order=True)]
+    names = [
+        shorten(printable(name), 60) for name in firsts.to_series().unique(maintain_order=True)
+    ]
     if meme["origin"] is not None or meme["first_source"] is not None:
         reworded = " (worded differently)" if meme["variant"] else ""
         parts.append(f"first seen here: {names[0]}{reworded}")
@@ -55,7 +53,7 @@ def _print_memes(study: Study) -> None:
     screen = console()
     screen.print("\nTop memes", style="bold")
     for meme in memes.iter_rows(named=True):
-        text = f"{meme['rank']:>2}. “{_short(meme['text'], _TEXT_LENGTH)}”"
+        text = f"{meme['rank']:>2}. “{shorten(printable(meme['text']), _TEXT_LENGTH)}”"
         wrapped = textwrap.fill(text, min(screen.width, 100), subsequent_indent="    ")
         screen.print(f"\n{wrapped}", soft_wrap=True)
         for line in _story(meme, holders.filter(meme=meme["meme"])):

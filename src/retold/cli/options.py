@@ -21,6 +21,10 @@ TimeColumn = Annotated[str | None, Option("--time", metavar="COLUMN", help="The 
 SourceColumn = Annotated[
     str | None, Option("--source", metavar="COLUMN", help="The source column.")
 ]
+SourceDetails = Annotated[
+    Path | None,
+    Option("--sources", metavar="TABLE", help="Details of each source, such as its party."),
+]
 Where = Annotated[
     str | None, Option("--where", metavar="SQL", help="Keep the rows that meet this condition.")
 ]

@@ -20,9 +20,9 @@ _PIPE_ROWS = 100_000
 _LATER_CODES = re.compile(f"[{LATER_CODES}]")
 
 
-def shows_text(output: Path | None) -> bool:
+def shows_text(output: str | Path | None) -> bool:
     """Whether a person will read the result, and so wants texts beside their ids."""
-    return sys.stdout.isatty() if output is None else output.suffix.lower() == ".xlsx"
+    return sys.stdout.isatty() if output is None else Path(output).suffix.lower() == ".xlsx"
 
 
 def _cell(value: object) -> str:
@@ -59,14 +59,23 @@ def _as_lines(rows: pl.DataFrame) -> bytes:
     return lines.encode()
 
 
-def emit(frame: pl.DataFrame, output: Path | None) -> None:
+def note_written(rows: int, output: str | Path) -> None:
+    note(f"Wrote {count_rows(rows)} to {output}.")
+
+
+def print_top(top: pl.DataFrame, rows: int) -> None:
+    """Print the first rows of a result that has so many."""
+    print_table(top)
+    if rows > top.height:
+        note(f"The first {top.height} of {rows:,} rows. Save them all with -o.")
+
+
+def emit(frame: pl.DataFrame, output: str | Path | None) -> None:
     if output is not None:
         write_table(frame, output)
-        note(f"Wrote {count_rows(frame.height)} to {output}.")
+        note_written(frame.height, output)
     elif sys.stdout.isatty():
-        print_table(frame.head(TERMINAL_ROWS))
-        if frame.height > TERMINAL_ROWS:
-            note(f"The first {TERMINAL_ROWS} of {frame.height:,} rows. Save them all with -o.")
+        print_top(frame.head(TERMINAL_ROWS), frame.height)
     else:
         # Through Python's own stream, so that a closed pipe raises BrokenPipeError.
         for rows in frame.iter_slices(_PIPE_ROWS):

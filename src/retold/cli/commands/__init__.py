@@ -1,1 +1,1 @@
-"""One file for each command, holding a function of the same name."""
+"""One module for each command, holding a function or a group of the same name."""

@@ -1,14 +1,16 @@
+"""retold add"""
+
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from retold.cli.details import SourceDetails
 from retold.cli.job import run_job
 from retold.cli.options import (
     DateOrder,
     IdColumn,
     SourceColumn,
+    SourceDetails,
     TextColumn,
     Threads,
     TimeColumn,
@@ -38,24 +40,13 @@ def add(
     threads: Threads = None,
 ) -> None:
     """Bring new documents into a study, with the options that it was traced with."""
+    options: dict[str, Any] = locals()
+    del options["inputs"]
 
     def work() -> None:
         from retold.api.add import add
         from retold.cli.findings import print_findings
 
-        grown = add(
-            study,
-            inputs or None,
-            refresh=refresh,
-            sources=sources,
-            text=text,
-            id=id,
-            time=time,
-            source=source,
-            where=where,
-            date_order=date_order,
-            html=html,
-        )
-        print_findings(grown)
+        print_findings(add(data=inputs or None, **options))
 
     run_job(work, threads)

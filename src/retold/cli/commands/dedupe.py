@@ -1,6 +1,5 @@
 """retold dedupe"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -64,7 +63,7 @@ def dedupe(
     master: options.Master = None,
 ) -> None:
     """Group near duplicates, and give each row its cluster's representative."""
-    given: dict[str, Any] = dict(locals())
+    given: dict[str, Any] = locals()
     del given["output"]
 
     def work() -> None:
@@ -79,15 +78,15 @@ def dedupe(
             check_spark_output(master, [output, keep, clusters], [data, against])
         else:
             check_outputs([output, keep, clusters], [data, against])
-        result, path = dedupe(**given), None if output is None else Path(output)
-        if path is None and shows_text(path):
+        result = dedupe(**given)
+        if output is None and shows_text(output):
             if (largest := result.largest()).height:
                 print_table(largest["size", "representative", "wording"], "The largest clusters")
             note("Save the result with -o, --keep or --clusters.")
         elif isinstance(result, Deduplication):
-            emit(result.with_text() if shows_text(path) else result.table, path)
+            emit(result.with_text() if shows_text(output) else result.table, output)
         else:
-            emit_frame(result.frame_with_text() if shows_text(path) else result.frame, output)
+            emit_frame(result.frame_with_text() if shows_text(output) else result.frame, output)
         if (weakest := result.weakest()).height:
             print_table(weakest, "The weakest merges", stderr=True)
 

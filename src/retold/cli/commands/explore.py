@@ -1,3 +1,5 @@
+"""retold explore"""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""retold neighbors"""
+
 from pathlib import Path
 from typing import Annotated, Any
 

@@ -1,7 +1,5 @@
 """retold passages"""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -58,46 +56,14 @@ def passages(
     master: options.Master = None,
 ) -> None:
     """List the passages that documents share, with their offsets in both texts."""
+    given: dict[str, Any] = locals()
+    del given["output"]
 
     def work() -> None:
-        from retold.api.engines import on_spark
-        from retold.cli.output import emit, shows_text
+        from retold.cli.engines import emit_table
+        from retold.cli.output import shows_text
 
-        path = None if output is None else Path(output)
-        job: Callable[..., Any]
-        if spark := on_spark(engine, master):
-            from retold.cli.spark_output import check_spark_output, emit_frame
-            from retold.spark.jobs.passages import passages as job
-
-            check_spark_output(master, [output], [data, pairs, against])
-        else:
-            from retold.api.passages import passages as job
-            from retold.tables.write import check_output
-
-            check_output(path, [data, pairs, against])
-        table = job(
-            data,
-            pairs=pairs,
-            against=against,
-            against_text=against_text,
-            against_id=against_id,
-            min_words=min_words,
-            shingle=shingle,
-            across=across,
-            partners=partners,
-            reworded=reworded,
-            with_text=with_text or shows_text(path),
-            text=text,
-            id=id,
-            time=time,
-            source=source,
-            where=where,
-            date_order=date_order,
-            html=html,
-        )
-        if spark:
-            emit_frame(table, output)
-        else:
-            emit(table, path)
+        given.update(with_text=with_text or shows_text(output))
+        emit_table("passages", given, output, [data, pairs, against])
 
     run_job(work, threads)

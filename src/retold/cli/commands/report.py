@@ -1,3 +1,5 @@
+"""retold report"""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -8,7 +8,15 @@ from typer import Argument, Option
 
 from retold.cli.job import run_job
 from retold.cli.options import Output, Threads
-from retold.cli.ranking import AllWords, Plain, Queries, Scoring
+from retold.cli.search_options import AllWords, Plain, Queries, Scoring
+from retold.runtime.errors import InputError
+
+
+def _parse_weights(weights: str | None) -> list[float] | None:
+    try:
+        return None if weights is None else [float(weight) for weight in weights.split(",")]
+    except ValueError:
+        raise InputError(f"--weights takes three numbers, such as 1,0,3, not {weights}.") from None
 
 
 def search(
@@ -38,7 +46,6 @@ def search(
     """Search a study's documents or memes."""
     options: dict[str, Any] = locals()
     del options["output"], options["threads"]
-    options.update(limit=limit or None, weights=None if weights is None else weights.split(","))
 
     def work() -> None:
         from retold.api.search import search
@@ -47,6 +54,7 @@ def search(
         from retold.tables.write import check_output
 
         check_output(output, [judged, queries])
+        options.update(limit=limit or None, weights=_parse_weights(weights))
         hits = search(**options)
         if hits.is_empty():
             explain_no_hits(offset)

@@ -1,9 +1,10 @@
+"""retold trace"""
+
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from retold.cli.details import SourceDetails
 from retold.cli.job import run_job
 from retold.cli.options import (
     DateOrder,
@@ -12,6 +13,7 @@ from retold.cli.options import (
     IdColumn,
     Master,
     SourceColumn,
+    SourceDetails,
     TextColumn,
     Threads,
     TimeColumn,

@@ -50,7 +50,7 @@ def trends(
     master: options.Master = None,
 ) -> None:
     """Show the phrases that are rising in each window of a file or a live stream."""
-    given: dict[str, Any] = dict(locals())
+    given: dict[str, Any] = locals()
 
     def work() -> None:
         if engine == "spark":

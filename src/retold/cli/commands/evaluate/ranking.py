@@ -1,4 +1,4 @@
-"""retold evaluate ranking, and the options that it shares with retold search."""
+"""retold evaluate ranking"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,13 +7,7 @@ from typer import Argument, Option
 
 from retold.cli.job import run_job
 from retold.cli.options import Output, Seed, Threads
-
-Scoring = Annotated[str, Option(metavar="bm25|cosine", help="How to score the text.")]
-AllWords = Annotated[bool, Option("--all-words", help="Join words with AND, not with OR.")]
-Plain = Annotated[bool, Option("--plain", help="Read queries as mere words, without syntax.")]
-Queries = Annotated[
-    Path | None, Option(metavar="FILE", help="The judged queries' texts: TREC topics, or a table.")
-]
+from retold.cli.search_options import AllWords, Plain, Queries, Scoring
 
 
 def ranking(
@@ -38,7 +32,7 @@ def ranking(
     del options["output"]
 
     def work() -> None:
-        from retold.api.ranking import evaluate_ranking
+        from retold.api.evaluate_ranking import evaluate_ranking
         from retold.cli.output import emit
         from retold.tables.write import check_output
 

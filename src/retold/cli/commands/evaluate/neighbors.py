@@ -45,7 +45,7 @@ def neighbors(
     del options["output"]
 
     def work() -> None:
-        from retold.api.sweep import sweep_neighbors
+        from retold.api.sweep_neighbors import sweep_neighbors
         from retold.cli.output import emit
         from retold.tables.write import check_output
 

@@ -1,4 +1,4 @@
-"""retold.evaluate("neighbors", ...)."""
+"""Time the neighbour methods, and score their recall."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from retold.measures.registry import Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import require_choice, require_range
 from retold.runtime.threads import use_threads
-from retold.tables.documents import Columns, read_documents
+from retold.tables.documents import Columns, read_documents, require_texts
 from retold.tables.read import Source
 from retold.tables.write import check_place
 from retold.text.normalize import Cleaning
@@ -68,6 +68,7 @@ def sweep_neighbors(
             data, Columns(text=text, id="", where=where, date_order=date_order, html=html)
         )
         texts = distinct_texts(documents, Cleaning(normalize, strip_tags, mask_numbers)).distinct
+        require_texts(documents.text_column, len(texts))
         search = Search(texts, build_measure(metric, texts, shingle=shingle, costs=costs), 0, seed)
         methods = [each for name in names for each in settings(name)] if sweep else given
         table = score_methods(search, k, methods)

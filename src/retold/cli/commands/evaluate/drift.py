@@ -36,7 +36,7 @@ def drift(
     del options["output"]
 
     def work() -> None:
-        from retold.api.faults import evaluate_drift
+        from retold.api.evaluate_drift import evaluate_drift
         from retold.cli.output import emit
         from retold.tables.write import check_output
 

@@ -5,11 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from retold.cli.faults import drift
+from retold.cli.commands.evaluate import drift, neighbors, ranking
 from retold.cli.job import run_job
 from retold.cli.options import Output
-from retold.cli.ranking import ranking
-from retold.cli.sweep import neighbors
 
 evaluate = Typer(help="Score a result against the truth.", no_args_is_help=True)
 
@@ -58,6 +56,6 @@ def flow(
     _score("flow", found, gold, output)
 
 
-evaluate.command()(neighbors)
-evaluate.command()(ranking)
-evaluate.command()(drift)
+evaluate.command()(neighbors.neighbors)
+evaluate.command()(ranking.ranking)
+evaluate.command()(drift.drift)

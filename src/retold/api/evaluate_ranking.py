@@ -1,6 +1,5 @@
 """Compare the rankings of search on judged queries."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from retold.api.search import open_trial
-from retold.api.study import Study
+from retold.api.study import Study, StudyOrPath, opened
 from retold.api.trace import trace
 from retold.evaluation.judgements import Judged, read_judged
 from retold.evaluation.planted import plant_news
@@ -56,7 +55,7 @@ def _compare(
 
 @checked
 def evaluate_ranking(
-    data: Study | str | os.PathLike[str] | None = None,
+    data: StudyOrPath | None = None,
     gold: Source | None = None,
     *,
     queries: Source | None = None,
@@ -83,7 +82,7 @@ def evaluate_ranking(
             study = trace(with_links(news, seed), Path(scratch) / "planted")
             sets = planted_queries(news)
         else:
-            study = data if isinstance(data, Study) else Study.open(data)
+            study = opened(data)
             sets = {"judged": read_judged(gold, queries, plain=plain)}
         others = _retraced(study, Path(scratch)) if retrace else {}
         rows = [
