@@ -8,7 +8,7 @@ from typer.main import get_command
 import retold
 from retold.cli.app import build_app
 
-MANUAL = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+MANUAL = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").rglob("*.md"))
 
 
 def commands(group=None, path="retold"):

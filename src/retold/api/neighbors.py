@@ -69,7 +69,7 @@ def neighbors(
     """Find each row's k most similar rows, in the same table or in `against`.
 
     With k="all", find every pair that scores at least min_score. The result's table has the
-    columns id, neighbor, score and rank. docs/neighbors.md describes each option.
+    columns id, neighbor, score and rank. The manual describes each option.
     """
     if lsh_threshold is None:
         by_shingles = metric in ("jaccard", "cosine")
