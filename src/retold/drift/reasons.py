@@ -70,7 +70,7 @@ def _lost(pair: Pair, excess: Changes, terms: Terms) -> Reason:
     if important.any() and (only_important or excess["quality_lost"] > 2 * excess["vertices_lost"]):
         count, worth = _vertices(old, important, terms)
         others = int(pair.lost.sum() - important.sum())
-        rest = f" So did {others:,} more." if others else ""
+        rest = f" With them went {others:,} more." if others else ""
         text = f"Important {terms.vertices} were lost: {count} went {worth}.{rest}"
         return Reason("important", text)
     count, worth = _vertices(old, pair.lost, terms)

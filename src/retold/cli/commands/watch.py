@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
 from retold.cli import graph_options as graphs
 from retold.cli.job import run_job
@@ -36,7 +36,6 @@ def _check_output(output: Path | None, snapshots: list[Path], quality: str | Non
 
 def _show(result: Any, output: Path | None) -> None:
     from retold.cli.output import emit, print_table
-    from retold.cli.terminal import printable
 
     table, newest = result.table, result.log.row(-1, named=True)
     if output and output.suffix.lower() == ".html":
@@ -44,10 +43,10 @@ def _show(result: Any, output: Path | None) -> None:
         note(f"Wrote {output}.")
     elif output or not sys.stdout.isatty():
         emit(table, output)
-    elif table.height:  # The alarms and the newest rows, not the first rows of a long series.
-        for name, reason in table.filter("alarm").select("snapshot", "reason").rows():
-            echo(printable(f"{name}: {reason}"))
+    elif table.height:  # The newest rows, not the first rows of a long series.
         print_table(table[-10:, :8].drop("reason"), "Newest snapshots")
+    for name, reason in table[:-1].filter("alarm").select("snapshot", "reason").rows():
+        note(f"{name}: {reason}")
     if table.height:
         note(f"Snapshots judged: {table.height:,}. With an alarm: {table['alarm'].sum():,}.")
     else:
