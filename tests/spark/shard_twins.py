@@ -39,6 +39,7 @@ class ListShards:
 
     def run(self, label, step, *mail):
         parcels = sum(mail[1:], mail[0]).parcels.sample(fraction=1, shuffle=True, seed=0)
+        assert parcels["to"].is_between(0, self.count - 1).all()
         sent = []
         for shard in range(self.count):
             sent += pack_parcels(step(Inbox(shard, [parcels.filter(to=shard)])), shard, shard)

@@ -48,7 +48,7 @@ def _route(cuts: Mapping[str, pl.DataFrame], inbox: Inbox) -> Sends:
         table = inbox.take(f"unsorted {name}")
         to = shard_between(table.select(_KEYS), bounds)
         yield Send(name, table, to)
-        before = offsets_of(np.bincount(to, minlength=len(bounds)))
+        before = offsets_of(np.bincount(to, minlength=len(bounds) + 1))[:-1]
         yield Send(f"before {name}", pl.DataFrame({"rows": before}), np.arange(before.size))
 
 
