@@ -23,7 +23,7 @@ from retold.runtime.threads import thread_count
 _LOOPBACK = re.compile(r"local\b|spark://(localhost|127\.[\d.]+):\d+$")
 _OURS = re.compile(r"^retold\.[\w.]+\.(?:InputError|NoMatch): (.*)", re.MULTILINE)
 _WORKERS_LACK = re.compile(
-    r"No module named '(retold|numba|polars|pyarrow)|PYTHON_VERSION_MISMATCH"
+    r"No module named '(retold|numba|polars|pyarrow)|PYTHON_VERSION_MISMATCH|Cannot run program"
 )
 _LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
 _TUNING = {
@@ -68,25 +68,34 @@ def _require_java() -> None:
         )
 
 
-def _start(master: str | None) -> SparkSession:
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # The settings given to spark-submit come first.
-        SparkContext._ensure_initialized()
-        given = dict(SparkConf().getAll())
-        return SparkSession.builder.config(map={**_TUNING, **given}).getOrCreate()
+def _submitted_settings() -> dict[str, str]:
+    SparkContext._ensure_initialized()
+    return _TUNING | dict(SparkConf().getAll())
+
+
+def _own_settings(master: str) -> dict[str, str]:
     _require_java()
-    master = master or f"local[{thread_count()}]"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
     if _LOOPBACK.match(master):
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    return _settings(master)
+
+
+def _start(master: str | None) -> SparkSession:
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java.
+        settings, advice = _submitted_settings(), "Check the options of spark-submit."
+    else:
+        settings = _own_settings(master or f"local[{thread_count()}]")
+        advice = "It needs Java 17 or later, and a master such as local[4] or spark://HOST:7077."
     try:
-        return SparkSession.builder.config(map={**_settings(master)}).getOrCreate()
+        return SparkSession.builder.config(map={**settings}).getOrCreate()
     except (PySparkException, Py4JJavaError) as error:
+        where = settings.get("spark.master")
         raise InputError(
-            f"Spark did not start on {master!r} ({cause_of(error)}). It needs Java 17 or later, "
-            "and a master such as local[4], spark://HOST:7077 or yarn."
+            f"Spark did not start on {where!r} ({cause_of(error)}). {advice}"
         ) from None
 
 
