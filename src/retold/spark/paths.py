@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,16 @@ type Location = str | os.PathLike[str]
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/")
 
 
-class Address(str):
+@dataclass(frozen=True)
+class Address:
     """A path like a Path, which would turn s3a://bucket into s3a:/bucket."""
 
-    __slots__ = ()
+    text: str
 
     def __fspath__(self) -> str:
-        return str(self)
+        return self.text
+
+    __str__ = __fspath__
 
 
 def address(path: Location) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 from pyspark.sql import DataFrame, SparkSession
@@ -71,6 +72,8 @@ def trace(
     learned = None if statistics is None else borrow_statistics(Snapshot(Path(statistics)), options)
     details = None if sources is None else read_details(sources)
     inputs = list_inputs(data)
+    if isinstance(inputs[0], Files):  # As they were given, since a Path spoils an address.
+        inputs = [Files(cast("Sequence[Path]", data))]
     spark = get_session(master, inputs[0])
     with plain_errors(), changing_study(spark, output, inputs) as change:
         corpora = _read(spark, inputs, options.columns)

@@ -1,5 +1,6 @@
 """Save the shards' parts wherever Spark can reach, then the manifest that makes them a study."""
 
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -68,7 +69,7 @@ def changing_study(
     spark: SparkSession, output: Location, inputs: Sequence[object]
 ) -> Iterator[Change | FarChange]:
     if path := local_path(output):
-        check_target(path, [local_path(d) if isinstance(d, str) else d for d in inputs])
+        check_target(path, [local_path(d) for d in inputs if isinstance(d, str | os.PathLike)])
     with changing(path) if path else _changing_far(spark, output) as change:
         yield change
 
