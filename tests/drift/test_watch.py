@@ -337,3 +337,9 @@ def test_a_study_is_watched_by_its_flow_between_sources(tmp_path):
     assert table.select("snapshot", "vertices").rows() == [
         (f"2024-03-0{day}", 2 + day % 2) for day in range(1, 5)
     ]
+
+
+def test_an_unknown_date_order_is_refused():
+    edges = {"source": [1, 2], "target": [2, 1], "time": ["01/02/2024", "02/02/2024"]}
+    with pytest.raises(retold.InputError, match="dmy, mdy"):
+        retold.watch(edges, every="1d", date_order="DMY")

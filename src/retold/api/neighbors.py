@@ -15,7 +15,7 @@ from retold.knn.methods import METHODS, Method
 from retold.knn.nnctph import Hashing
 from retold.knn.search import Edges
 from retold.knn.table_search import MOST_ROWS, TableSearch, note_unserved, warn_blank
-from retold.measures.registry import Metric, build_measure
+from retold.measures.registry import BY_SHINGLES, Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.runtime.memory import require_memory
@@ -72,10 +72,9 @@ def neighbors(
     columns id, neighbor, score and rank. The manual describes each option.
     """
     if lsh_threshold is None:
-        by_shingles = metric in ("jaccard", "cosine")
-        lsh_threshold = (
-            max(min_score, 0.01) if min_score and by_shingles else _DEFAULT.lsh_threshold
-        )
+        lsh_threshold = _DEFAULT.lsh_threshold
+        if min_score and metric in BY_SHINGLES:
+            lsh_threshold = max(min_score, 0.01)
     chosen = Method(method, recall, width, Hashing(stages, hash_length, letters), lsh_threshold)
     check_request(k, min_score, chosen, seed)
     columns = Columns(text, id, time, source, where, date_order, html)

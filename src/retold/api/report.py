@@ -8,7 +8,7 @@ from retold.api.study import StudyOrPath, opened
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_range
 from retold.runtime.staging import staged
-from retold.tables.write import check_place
+from retold.tables.destination import check_place
 from retold.web.standalone import report_html
 
 _MOST = 1000

@@ -13,6 +13,7 @@ from retold.drift.series import Entry, check_period, is_path, list_series, split
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
 from retold.study.folder import MANIFEST
+from retold.tables.dates import check_date_order
 from retold.tables.edges import NOT_TO_SELF, EdgeColumns, both_ways
 from retold.tables.times import parse_times
 
@@ -65,6 +66,7 @@ def _fitting_period(times: pl.Series) -> str:
 def open_series(
     data: Any, reader: Reader, every: str | None, time: str | None, date_order: str | None
 ) -> Series:
+    check_date_order(date_order)
     if every is not None:
         check_period(every)
     if isinstance(data, list | tuple) and len(data) == 1 and is_path(data[0]):

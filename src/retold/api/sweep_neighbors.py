@@ -16,9 +16,9 @@ from retold.measures.registry import Metric, build_measure
 from retold.runtime.arguments import checked
 from retold.runtime.errors import require_choice, require_range
 from retold.runtime.threads import use_threads
+from retold.tables.destination import check_place
 from retold.tables.documents import Columns, read_documents, require_texts
 from retold.tables.read import Source
-from retold.tables.write import check_place
 from retold.text.normalize import Cleaning
 
 _DEFAULT = Method()

@@ -16,14 +16,15 @@ from retold.bursts.settings import COUNTERS, settings_for
 from retold.bursts.state import open_state
 from retold.bursts.tracker import Tracker
 from retold.runtime.arguments import checked
-from retold.runtime.errors import InputError, require_choice
+from retold.runtime.errors import InputError
 from retold.runtime.progress import note
 from retold.runtime.threads import use_threads
-from retold.tables.dates import DATE_ORDERS
+from retold.tables.dates import check_date_order
+from retold.tables.destination import check_place
 from retold.tables.documents import Columns
 from retold.tables.read import Source
 from retold.tables.values import count_rows
-from retold.tables.write import check_output, check_place, write_table
+from retold.tables.write import check_output, write_table
 
 
 def _on_spark(arguments: dict[str, Any]) -> pl.DataFrame:
@@ -75,8 +76,7 @@ def trends(
         return _on_spark({**locals(), "sort": None})
     settings = settings_for(window, of, by, top, exact, counters, seed)
     length = settings.window
-    if date_order is not None:
-        require_choice("date order", date_order, DATE_ORDERS)
+    check_date_order(date_order)
     if output is not None and on_window:
         raise InputError("The rows go to on_window or to output, not both. Leave one out.")
     check_output(output, [data, state])

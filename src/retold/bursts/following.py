@@ -7,9 +7,9 @@ from contextlib import closing, nullcontext
 import polars as pl
 
 from retold.bursts.batches import Feed
-from retold.bursts.chunks import Ahead
 from retold.bursts.state import StateFile
 from retold.bursts.tracker import Tracker
+from retold.runtime.ahead import Ahead
 from retold.runtime.progress import note, stage
 from retold.runtime.threads import thread_count
 from retold.tables.values import counted

@@ -7,7 +7,7 @@ import polars as pl
 
 from retold.runtime.arrays import Array, Bools, Hashes, Ints, offsets_of
 from retold.text.scanner import scan
-from retold.text.words import folded_characters
+from retold.text.words import folded_texts
 
 
 class Pool(NamedTuple):
@@ -45,9 +45,7 @@ class Pool(NamedTuple):
 
     def spell(self, firsts: Array, lasts: Array) -> pl.Series:
         """The folded words from each first word to its last."""
-        offsets, letters = folded_characters(self.excerpts(firsts, lasts))
-        parted = np.insert(letters, offsets[1:], 0).tobytes().decode("utf-32-le")
-        return pl.Series(parted.split("\0")[:-1], dtype=pl.String)
+        return folded_texts(self.excerpts(firsts, lasts))
 
     def _in_use(self, entries: Array) -> Bools:
         size = self.hashes.size + 1

@@ -10,11 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from retold.bursts.chunks import CHUNK, is_live, read_blocks, read_chunks
-from retold.runtime.arrays import offsets_of
 from retold.runtime.errors import InputError
 from retold.runtime.progress import Reporter, note, reporter
 from retold.tables.columns import flatten
@@ -37,12 +35,13 @@ from retold.tables.records import read_regular
 from retold.tables.times import TIME, parse_instants
 from retold.tables.values import as_names, as_text
 from retold.tables.where import NoMatch, matching_rows
-from retold.text.words import row_blocks
+from retold.text.words import text_blocks
 
 _RECORD_SUFFIXES = (".jsonl", ".ndjson")
 _STREAMED = ("", ".txt", ".text", ".log", *_RECORD_SUFFIXES)
 _RECORD = re.compile(rb'^\s*\{\s*"', re.MULTILINE)
 _HEAD = 1 << 16
+_MOST_COLUMNS = 1 << 16
 
 
 class Part(NamedTuple):
@@ -117,7 +116,7 @@ class _Picker:
         if not self._roles:
             self._roles = find_roles(cells, self._columns) | {"id": None}
             note_guesses(cells, self._roles, self._columns, from_file=False)
-        self._seen.update(cells.columns if len(self._seen) < _HEAD else [])
+        self._seen.update(cells.columns if len(self._seen) < _MOST_COLUMNS else [])
         wanted = self._seen if self._columns.where else filter(None, self._roles.values())
         usable = cells.select(~pl.selectors.nested())
         absent = {name: pl.repeat(None, frame.height, eager=True) for name in wanted}
@@ -189,9 +188,8 @@ def _can_stream(path: Path) -> bool:
 def in_order(rows: pl.DataFrame, *, timed: bool) -> Generator[Part]:
     if timed and "time" in rows.columns:
         rows = rows.sort("time", maintain_order=True)
-    sizes = rows["text"].str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
-    for start, stop in row_blocks(offsets_of(sizes + 1), CHUNK // 2):
-        yield Part(rows[start:stop])
+    for block in text_blocks(rows["text"], CHUNK // 2):
+        yield Part(rows[block])
 
 
 def _whole(data: Source, columns: Columns, *, timed: bool) -> Generator[Part]:

@@ -6,7 +6,7 @@ import polars as pl
 from retold.graphs.sites import site_of
 from retold.runtime.arrays import Floats
 from retold.runtime.errors import InputError
-from retold.tables.values import as_names
+from retold.tables.values import as_names, some_of
 
 
 def restart_names(wanted: pl.DataFrame, group: str | None) -> pl.Series:
@@ -19,7 +19,7 @@ def restart_weights(wanted: pl.DataFrame, nodes: pl.Series, group: str | None) -
     numbers = pl.int_range(nodes.len(), eager=True)
     vertices = names.replace_strict(nodes.cast(pl.String), numbers, default=None)
     if vertices.has_nulls():
-        unknown = ", ".join(repr(name[:60]) for name in names.filter(vertices.is_null()).head(5))
+        unknown = some_of(names.filter(vertices.is_null()))
         raise InputError(f"The graph has no node {unknown}. Personalize with nodes that it has.")
     if not (wanted["weight"] > 0).any():
         raise InputError("Every node to personalize with has weight 0. Give one a larger weight.")

@@ -12,7 +12,7 @@ from retold.knn.finders import LshFinder, PostingsFinder, StringFinder
 from retold.measures.base import Measure
 from retold.measures.cosine import Cosine
 from retold.measures.jaccard import Jaccard
-from retold.measures.registry import METRICS, build_measure
+from retold.measures.registry import BY_SHINGLES, METRICS, build_measure
 from retold.measures.shingling import Shingle, parse_shingle
 from retold.measures.sparse import Frequencies, SparseMeasure
 from retold.runtime.arrays import Bools, Floats, Ids
@@ -21,7 +21,6 @@ from retold.runtime.progress import note
 from retold.runtime.threads import run_blocks
 from retold.tables.values import count_rows
 
-_SPARSE = ("jaccard", "cosine")
 _LONG_TEXT = 400
 # Under these, an exact search costs little, or LSH needs too many bands to be worth it.
 _LSH_FROM_SHINGLES = 200_000
@@ -55,7 +54,7 @@ class Rules:
             )
         if self.shingle is not None:
             parse_shingle(self.shingle)
-            if self.metric not in _SPARSE:
+            if self.metric not in BY_SHINGLES:
                 raise InputError(f"{self.metric} has no shingles. Choose jaccard or cosine.")
 
     @property
@@ -115,7 +114,7 @@ def long_excess(texts: pl.Series) -> int:
 def settle_rules(rules: Rules, excess: int) -> Rules:
     """Choose a shingle. Any two long texts share most character 3-grams, so they get words."""
     comparing = f"Comparing by {rules.metric} at {rules.threshold:g} or more"
-    if rules.metric in _SPARSE:
+    if rules.metric in BY_SHINGLES:
         rules = replace(rules, shingle=rules.shingle or ("word:5" if excess > 0 else "char:3"))
         comparing += f", on {rules.folded_shingle} shingles"
     note(f"{comparing}.")
@@ -157,7 +156,7 @@ def groups_for(texts: pl.Series, rules: Rules) -> Ids:
 
 def matcher_for(texts: pl.Series, rules: Rules, frequencies: Frequencies | None = None) -> Matcher:
     groups = groups_for(texts, rules)
-    if rules.metric not in _SPARSE:
+    if rules.metric not in BY_SHINGLES:
         finder = StringFinder(texts, partial(build_measure, rules.metric), rules.threshold)
         return Matcher(finder, groups)
     measure = measure_for(texts, rules, frequencies)

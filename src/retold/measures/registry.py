@@ -26,6 +26,7 @@ METRICS: dict[str, Callable[..., Measure]] = {
     "jaccard": Jaccard,
     "cosine": Cosine,
 }
+BY_SHINGLES = ("jaccard", "cosine")
 _QUADRATIC = ("jaro-winkler", "levenshtein", "weighted-levenshtein")
 
 
@@ -52,7 +53,7 @@ def build_measure(
     require_choice("metric", metric, METRICS)
     if costs is not None and metric != "weighted-levenshtein":
         raise InputError(f"costs are for the weighted-levenshtein metric, not for {metric}.")
-    if shingle is not None and metric not in ("jaccard", "cosine"):
+    if shingle is not None and metric not in BY_SHINGLES:
         raise InputError(f"shingle is for the jaccard and cosine metrics, not for {metric}.")
     if metric in _QUADRATIC:
         _check_lengths(texts, metric)

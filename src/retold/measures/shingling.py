@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from retold.runtime.arrays import Rows, offsets_of
+from retold.runtime.arrays import Rows
 from retold.runtime.errors import InputError
 from retold.runtime.waves import stream_tasks
 from retold.text.characters import code_points
 from retold.text.shingles import character_shingles, word_shingles
-from retold.text.words import folded_characters, row_blocks, word_hashes
+from retold.text.words import folded_characters, text_blocks, word_hashes
 
 _MAX_WIDTH = 64
 _BLOCK_BYTES = 400_000
@@ -48,6 +48,5 @@ def map_shingles[R](work: Callable[[Rows], R], texts: pl.Series, shingle: Shingl
 
     A text shorter than a shingle has one, and an empty text has none. There is always a block.
     """
-    ends = offsets_of(texts.str.len_bytes().to_numpy())
-    blocks = [texts[start:stop] for start, stop in row_blocks(ends, _BLOCK_BYTES) or [(0, 0)]]
-    return stream_tasks(lambda block: work(shingle.hashes(block)), blocks, "Shingling")
+    blocks = text_blocks(texts, _BLOCK_BYTES)
+    return stream_tasks(lambda rows: work(shingle.hashes(texts[rows])), blocks, "Shingling")

@@ -10,10 +10,10 @@ from retold.runtime.jit import inline, view
 from retold.runtime.prefetch import prefetch
 from retold.runtime.threads import run_blocks
 from retold.text.characters import code_points
+from retold.text.folding import CODE_POINTS
 
 LETTERS = 256
 
-_CODE_POINTS = 0x110000
 _AHEAD = 8
 
 
@@ -30,13 +30,13 @@ def spell(texts: pl.Series) -> Spelling:
     offsets = offsets_of(lengths)
     # Code points take four bytes each, so only a block of rows has them at a time.
     block = 1 << 15
-    counts = np.zeros(_CODE_POINTS, np.int64)
+    counts = np.zeros(CODE_POINTS, np.int64)
     for start in range(0, len(texts), block):
         seen = np.bincount(code_points(texts[start : start + block]).values)
         counts[: len(seen)] += seen
     used = np.flatnonzero(counts)
     used = used[np.argsort(-counts[used], kind="stable")]
-    symbol_of = np.zeros(_CODE_POINTS, np.uint16 if len(used) <= 1 << 16 else np.uint32)
+    symbol_of = np.zeros(CODE_POINTS, np.uint16 if len(used) <= 1 << 16 else np.uint32)
     symbol_of[used] = np.arange(len(used))
     symbols = np.zeros(offsets[-1] + lengths.max(initial=0) + 8, symbol_of.dtype)
 

@@ -16,3 +16,8 @@ def require_range(option: str, value: float, low: float, high: float = float("in
     if not low <= value <= high:
         allowed = f"at least {low}" if high == float("inf") else f"from {low} to {high}"
         raise InputError(f"{option} must be {allowed}, not {value}.")
+
+
+def cause_of(error: BaseException) -> str:
+    """What a library or the system said, short enough to stand inside a message."""
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]

@@ -72,6 +72,9 @@ def false_positives(size: int, probes: int, items: int) -> float:
 
 
 class _Filter(HashSketch):
+    _STATE = ("_total", "_cells")
+    _SLOTS_IN_A_BYTE: int
+
     def __init__(self, capacity: int, error: float = 0.01, *, seed: int = 0) -> None:
         """Hold `capacity` distinct items with false positives at a rate of `error`."""
         capacity, error = whole("capacity", capacity, 1), fraction("error", error)
@@ -80,10 +83,7 @@ class _Filter(HashSketch):
         slots = -self._probes * capacity / math.log1p(-(error ** (1 / self._probes)))
         # The spare word is for tiny filters, where the formula promises too much.
         self._size = 64 * (math.ceil(slots / 64) + 1)
-        self._cells = self._new_cells()
-
-    @abstractmethod
-    def _new_cells(self) -> Bytes: ...
+        self._cells = zeros(self._size // self._SLOTS_IN_A_BYTE, np.uint8)
 
     @abstractmethod
     def _find(self, slots: Hashes) -> Bools: ...
@@ -118,10 +118,7 @@ class _Filter(HashSketch):
 class BloomFilter(_Filter):
     """A set that never misses a member, and seldom claims a stranger."""
 
-    _STATE = ("_total", "_cells")
-
-    def _new_cells(self) -> Bytes:
-        return zeros(self._size // 8, np.uint8)
+    _SLOTS_IN_A_BYTE = 8
 
     def _absorb(self, hashes: Hashes) -> None:
         for slots in spread_blocks(hashes, self._probes, self._size):
@@ -155,10 +152,7 @@ class BloomFilter(_Filter):
 class CountingBloomFilter(_Filter):
     """A Bloom filter with a byte for each bit, so that items can be removed."""
 
-    _STATE = ("_total", "_cells")
-
-    def _new_cells(self) -> Bytes:
-        return zeros(self._size, np.uint8)
+    _SLOTS_IN_A_BYTE = 1
 
     def _absorb(self, hashes: Hashes) -> None:
         for slots in spread_blocks(hashes, self._probes, self._size):

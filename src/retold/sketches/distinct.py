@@ -57,6 +57,8 @@ def _estimate(registers: Bytes) -> float:
 
 
 class _Distinct(HashSketch):
+    _STATE = ("_total", "_registers")
+    _REGISTER: type
     _SPREAD: float  # The relative standard error, times the root of the number of registers.
 
     def __init__(self, error: float = 0.01, *, seed: int = 0) -> None:
@@ -64,10 +66,7 @@ class _Distinct(HashSketch):
         error = fraction("error", error, _LEAST_ERROR)
         super().__init__(error=error, seed=seed)
         self._precision = max(6, math.ceil(2 * math.log2(self._SPREAD / error)))
-        self._registers = zeros(1 << self._precision, self._register_type())
-
-    @abstractmethod
-    def _register_type(self) -> type: ...
+        self._registers = zeros(1 << self._precision, self._REGISTER)
 
     @abstractmethod
     def _value(self) -> float: ...
@@ -84,11 +83,8 @@ class _Distinct(HashSketch):
 class HyperLogLog(_Distinct):
     """Keeps each register's highest rank (Flajolet, Fusy, Gandouet and Meunier, 2007)."""
 
-    _STATE = ("_total", "_registers")
+    _REGISTER = np.uint8
     _SPREAD = 1.04
-
-    def _register_type(self) -> type:
-        return np.uint8
 
     def _absorb(self, hashes: Hashes) -> None:
         _raise_ranks(self._registers, self._precision, hashes)
@@ -103,11 +99,8 @@ class HyperLogLog(_Distinct):
 class FlajoletMartin(_Distinct):
     """Keeps every rank that each register has seen (Flajolet and Martin, 1985)."""
 
-    _STATE = ("_total", "_registers")
+    _REGISTER = np.uint64
     _SPREAD = 0.78
-
-    def _register_type(self) -> type:
-        return np.uint64
 
     def _absorb(self, hashes: Hashes) -> None:
         _mark_ranks(self._registers, self._precision, hashes)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from retold.runtime.errors import InputError
+from retold.runtime.errors import InputError, require_choice
 from retold.runtime.progress import note
 from retold.tables.months import MONTHS, in_english
 
@@ -64,6 +64,11 @@ _DATES = [
 ]
 _DATE_FIELDS = dict.fromkeys(["year", "month", "day", "first", "other"], pl.String)
 COMPACT = r"^([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?)?(z|[+-]\d{4})?$"
+
+
+def check_date_order(order: str | None) -> None:
+    if order is not None:
+        require_choice("date order", order, DATE_ORDERS)
 
 
 def _number(name: str) -> pl.Expr:

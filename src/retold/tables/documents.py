@@ -8,15 +8,22 @@ from functools import cache, cached_property
 
 import polars as pl
 
-from retold.runtime.errors import InputError, require_choice
+from retold.runtime.errors import InputError
 from retold.runtime.limits import MAX_TEXT_BYTES
 from retold.runtime.progress import note, warn
 from retold.tables.columns import find_column, flatten, plain_name, require_column
-from retold.tables.dates import DATE_ORDERS
+from retold.tables.dates import check_date_order
 from retold.tables.header import SAMPLE_ROWS, VERBATIM, Layout
 from retold.tables.read import Source, read_table
 from retold.tables.times import PRECISIONS, parse_times
-from retold.tables.values import as_names, as_text, count_rows, first_marked, whole_as_integers
+from retold.tables.values import (
+    as_names,
+    as_text,
+    count_rows,
+    first_marked,
+    some_of,
+    whole_as_integers,
+)
 from retold.tables.where import NoMatch, matching_rows
 
 _USUAL_NAMES = {
@@ -188,11 +195,9 @@ def _ids(column: pl.Series, *, from_file: bool) -> pl.Series:
 def check_ids(ids: pl.Series) -> None:
     if ids.n_unique() < ids.len():
         repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
-        some = ", ".join(repr(str(id)[:60]) for id in repeated.head(5))
-        more = f" and {repeated.len() - 5:,} more" if repeated.len() > 5 else ""
         raise InputError(
-            f"Column {ids.name!r} repeats the ids {some}{more}. Name a column of unique ids "
-            "with --id, or give --id '' to number the rows."
+            f"Column {ids.name!r} repeats the ids {some_of(repeated)}. Name a column of unique "
+            "ids with --id, or give --id '' to number the rows."
         )
 
 
@@ -225,8 +230,7 @@ def require_texts(name: str | None, count: int) -> None:
 
 
 def layout_for(columns: Columns) -> Layout:
-    if columns.date_order is not None:
-        require_choice("date order", columns.date_order, DATE_ORDERS)
+    check_date_order(columns.date_order)
     given = filter(None, [columns.text, columns.id, columns.time, columns.source])
     named = {role: getattr(columns, role, None) for role in USUAL_NAMES}
     synonyms = [[name] if name else USUAL_NAMES[role] for role, name in named.items()]

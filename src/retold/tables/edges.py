@@ -163,7 +163,7 @@ def _alike(source: pl.Series, target: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"source": a, "target": b})
 
 
-def as_ids(names: pl.Series) -> pl.Series:
+def as_node_ids(names: pl.Series) -> pl.Series:
     """Nodes from elsewhere, as an edge list would give them."""
     nodes = _as_nodes(names)
     if nodes.has_nulls():

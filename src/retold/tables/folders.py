@@ -112,7 +112,7 @@ def some_files(names: Sequence[str]) -> str:
 def choose_files(top: Path, paths: Sequence[Path], *, edges: bool) -> list[File]:
     """Either documents or tables, in the order of their names."""
     depth = len(top.parts)
-    names = {printable("/".join(path.parts[depth:])): path for path in paths}
+    names = {as_unicode("/".join(path.parts[depth:])): path for path in paths}
     kinds = {name: _kind(names[name], edges=edges) for name in sorted(names)}
     # A folder of numbered texts is a corpus. One LICENSE among other files is not part of it.
     if 2 * list(kinds.values()).count("unnamed") > sum(map(bool, kinds.values())):
@@ -138,6 +138,6 @@ def choose_files(top: Path, paths: Sequence[Path], *, edges: bool) -> list[File]
     return more
 
 
-def printable(name: str) -> str:
+def as_unicode(name: str) -> str:
     """An old archive may unpack to names that are not UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")

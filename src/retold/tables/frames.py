@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from retold.runtime.errors import InputError
+from retold.runtime.errors import InputError, cause_of
 from retold.tables.mixed import kind_of, would_lose_digits
 from retold.tables.records import as_record
 
@@ -95,8 +95,7 @@ def as_frame(data: object) -> pl.DataFrame:
     try:
         return _convert(data)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0]
         raise InputError(
-            f"Cannot read the data: {cause}. Give a path, a list, or a table from Polars, pandas "
-            "or Arrow."
+            f"Cannot read the data: {cause_of(error)}. Give a path, a list, or a table from "
+            "Polars, pandas or Arrow."
         ) from error

@@ -74,9 +74,8 @@ def _instants(written: pl.Series) -> pl.DataFrame:
 def _with_times(table: pl.DataFrame) -> pl.DataFrame:
     stated = _instants(table["time"])
     is_mail = table["subject"].is_not_null()
-    usable = (stated["time"].dt.year().is_between(*_MAIL_YEARS) | ~is_mail) & stated[
-        "time"
-    ].is_not_null()
+    years = stated["time"].dt.year()
+    usable = years.is_not_null() & (years.is_between(*_MAIL_YEARS) | ~is_mail)
     received = _instants(table["received"].set(usable, None))
     times = [a.zip_with(usable, b) for a, b in zip(stated, received, strict=True)]
     if (lost := table.filter(table["time"].is_not_null() & times[0].is_null())).height:

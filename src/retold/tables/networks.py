@@ -13,7 +13,7 @@ import polars as pl
 
 from retold.runtime.errors import InputError
 from retold.tables.content import read_content, split_suffix
-from retold.tables.edges import EdgeColumns, NoEdges, as_ids, as_weights, both_ways, read_edges
+from retold.tables.edges import EdgeColumns, NoEdges, as_node_ids, as_weights, both_ways, read_edges
 from retold.tables.frames import as_frame
 
 _SCIPY = ("scipy.sparse", "sparray", "spmatrix")
@@ -45,7 +45,7 @@ def _column(name: str, values: Sequence[Any]) -> pl.Series:
 
 def _assemble(parts: _Parts, columns: EdgeColumns) -> Network:
     plain = [name if isinstance(name, str | int | float) else str(name) for name in parts.names]
-    ids = as_ids(_column("node", plain))
+    ids = as_node_ids(_column("node", plain))
     ends = np.array(parts.ends, np.int64).reshape(-1, 2)
     edges = pl.DataFrame({"source": ids.gather(ends[:, 0]), "target": ids.gather(ends[:, 1])})
     if any(weight is not None for weight in parts.weights):
@@ -99,10 +99,8 @@ def _from_graphml(content: bytes, columns: EdgeColumns) -> _Parts:
 
     def attribute(items: list[ElementTree.Element], kind: str, name: str | None) -> list[Any]:
         for key in root.iterfind("{*}key"):
-            if key.get("attr.name", key.get("id")) == name and key.get("for", "all") in (
-                kind,
-                "all",
-            ):
+            applies = key.get("for", "all") in (kind, "all")
+            if applies and key.get("attr.name", key.get("id")) == name:
                 default, wanted = key.findtext("{*}default"), key.get("id")
                 return [
                     next((data.text for data in item if data.get("key") == wanted), default)

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from retold.runtime.errors import InputError
+from retold.runtime.errors import InputError, cause_of
 from retold.runtime.progress import stage
 from retold.tables.blocks import read_in_blocks
 from retold.tables.content import (
@@ -25,7 +25,7 @@ from retold.tables.content import (
 )
 from retold.tables.delimited import has_header, read_delimited
 from retold.tables.edge_notation import plain_edges
-from retold.tables.folders import choose_files, find_files, is_pattern, printable
+from retold.tables.folders import as_unicode, choose_files, find_files, is_pattern
 from retold.tables.frames import as_frame
 from retold.tables.header import Layout, drop_blank_end
 from retold.tables.items import File
@@ -85,7 +85,7 @@ def _read_text(content: bytes, kind: str | None, layout: Layout) -> pl.DataFrame
 def _read_documents(
     path: Path, kind: str, layout: Layout, piped: bytes | None = None
 ) -> pl.DataFrame:
-    return read_loose([File(path, printable(path.name), kind, piped)], layout)
+    return read_loose([File(path, as_unicode(path.name), kind, piped)], layout)
 
 
 def _read_file(path: Path, layout: Layout) -> pl.DataFrame:
@@ -158,10 +158,9 @@ def _naming(name: object) -> Iterator[None]:
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
     ) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise InputError(
-            f"Cannot read {name} ({cause}). Check that it is whole, readable, and what its "
-            "extension says."
+            f"Cannot read {name} ({cause_of(error)}). Check that it is whole, readable, and what "
+            "its extension says."
         ) from None
 
 

@@ -86,3 +86,9 @@ def first_marked(column: pl.Series, marks: pl.Series) -> str:
     """The first marked cell, for a message."""
     row = marks.arg_true()[0]
     return f"{str(column[row] or '')[:60]!r} (data row {row + 1:,})"
+
+
+def some_of(values: pl.Series) -> str:
+    """The first few values, for a message."""
+    more = f" and {len(values) - 5:,} more" if len(values) > 5 else ""
+    return ", ".join(repr(str(value)[:60]) for value in values.head(5)) + more

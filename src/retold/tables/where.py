@@ -6,7 +6,7 @@ from itertools import accumulate, islice, product
 
 import polars as pl
 
-from retold.runtime.errors import InputError
+from retold.runtime.errors import InputError, cause_of
 from retold.runtime.limits import DEEPEST_CONDITION, MOST_OPERATORS
 from retold.tables.columns import find_column, require_column
 from retold.tables.times import format_time
@@ -109,8 +109,7 @@ def matching_rows(
 
 
 def _refusal(error: Exception) -> InputError:
-    cause = str(error).partition("\n")[0][:200]
     return InputError(
-        f"--where cannot be applied ({cause}). Write an SQL condition, such as "
+        f"--where cannot be applied ({cause_of(error)}). Write an SQL condition, such as "
         "\"language = 'English' AND TRY_CAST(likes AS DOUBLE) > 5\"."
     )

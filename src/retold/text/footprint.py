@@ -2,16 +2,18 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import offsets_of
 from retold.runtime.memory import fits, require_memory
 from retold.runtime.threads import run_tasks
-from retold.text.words import row_blocks, split_words
+from retold.text.words import split_words, text_blocks
 
 _BLOCK_BYTES = 1 << 19
 _WAY_OUT = "Take fewer rows with --where, or use a larger machine or --engine spark."
+
+
+def _size(texts: pl.Series) -> int:
+    return int(texts.str.len_bytes().cast(pl.Int64).sum())
 
 
 class Footprint(NamedTuple):
@@ -24,18 +26,15 @@ class Footprint(NamedTuple):
     def least(self, texts: pl.Series) -> int:
         import psutil
 
-        sizes = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
-        words = run_tasks(
-            lambda rows: split_words(texts[rows[0] : rows[1]]).hashes.size,
-            row_blocks(offsets_of(sizes + 1), _BLOCK_BYTES),
-        )
+        blocks = text_blocks(texts, _BLOCK_BYTES)
+        words = run_tasks(lambda rows: split_words(texts[rows]).hashes.size, blocks)
         # Equal texts may share their bytes.
-        held: int = min(int(sizes.sum()), psutil.Process().memory_info().rss)
+        held: int = min(_size(texts), psutil.Process().memory_info().rss)
         return held + self.per_row * len(texts) + self.per_word * sum(words)
 
     def require(self, texts: pl.Series) -> None:
         """Words are counted only if there might be too many."""
-        size = int(texts.str.len_bytes().cast(pl.Int64).sum())
+        size = _size(texts)
         if not fits(size + (self.per_row + self.per_word) * len(texts) + self.per_word * size / 2):
             require_memory(self.least(texts), self.job, _WAY_OUT)
 

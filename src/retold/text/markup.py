@@ -3,11 +3,14 @@
 Every text ends in a zero, which stops each of these from reading past it.
 """
 
+import numpy as np
+
 from retold.runtime.arrays import Array, Hashes
 from retold.runtime.jit import bare_kernel, inline
 from retold.text.folding import CODE_POINTS, ENTITY_MODULUS, KIND_MASK, LETTER
 
 AMPERSAND, COLON, DOT, SLASH, SEMICOLON, HASH = b"&:./;#"
+PACKED_LETTERS = 7
 _LONGEST_NAME = 32
 _LONGEST_HOST = 64
 _HTTP, _HTTPS, _WWW = (int.from_bytes(name) for name in (b"http", b"https", b"www"))
@@ -58,6 +61,19 @@ def read_entity(codes: Array, at: int, entities: Array) -> tuple[int, int]:
             break
         code, at = value, end + 1
     return code, at
+
+
+def packed(words: str) -> Array:
+    """Give the first letters of each ASCII word as one number, for kernels to look among."""
+    return np.array([int.from_bytes(word.encode()[:PACKED_LETTERS]) for word in words.split()])
+
+
+@inline
+def among(numbers: Array, number: int) -> bool:
+    found = False
+    for known in numbers:
+        found |= known == number
+    return found
 
 
 @inline

@@ -10,7 +10,7 @@ from retold.runtime.jit import bare_kernel, inline
 from retold.runtime.threads import run_tasks
 from retold.text.characters import code_points
 from retold.text.folding import start_alphabet
-from retold.text.markup import AMPERSAND
+from retold.text.markup import AMPERSAND, among, packed
 from retold.text.scanner import WORD, weight
 from retold.text.words import Words, row_blocks
 from retold.text.wrapping import OPEN, read_tag
@@ -30,7 +30,7 @@ _ABBREVIATIONS = """Adm Apr Assn Aug Ave Blvd Brig Bros Calif Capt Co Col Colo C
     Dept Dr Feb Fig Fla Fr Ft Ga Gen Gov Hon Hr Inc Jan Jr Ky Lt Ltd Maj Md Messrs Mich Minn Mlle
     Mme Mr Mrs Ms Mt No Nos Nov Nr Oct Pa Pres Prof Pvt Rep Reps Res Rev Sec Sen Sens Sep Sept Sgt
     Sr Sra St Tenn Va Vol Vt Wis approx bzw ca cf pp vs"""
-_PACKED = np.array([int.from_bytes(word.encode()) for word in _ABBREVIATIONS.split()], np.int64)
+_PACKED = packed(_ABBREVIATIONS)
 
 
 class Sentences(NamedTuple):
@@ -79,13 +79,10 @@ def _is_abbreviation(codes: Array, start: int, stop: int, line: int) -> bool:
         return bool(codes[start] > 57 and before != 39 and before != 0x2019)
     if stop - start > 6:
         return False
-    packed = 0
+    word = 0
     for at in range(start, stop):
-        packed = packed * 256 + min(codes[at], 255)
-    found = False
-    for known in _PACKED:
-        found |= known == packed
-    return found
+        word = word * 256 + min(codes[at], 255)
+    return among(_PACKED, word)
 
 
 @inline

@@ -39,6 +39,12 @@ def row_blocks(offsets: Ints, size: int) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts.tolist(), offsets.size - 1})))
 
 
+def text_blocks(texts: pl.Series, size: int) -> list[slice]:
+    """Cut texts into runs of rows that hold about `size` bytes each. There is always one."""
+    sizes = texts.str.len_bytes().fill_null(0).to_numpy()
+    return [slice(*rows) for rows in row_blocks(offsets_of(sizes + 1), size) or [(0, 0)]]
+
+
 def _scan_all(
     texts: pl.Series, keep: Callable[[Scan], Sequence[Array]], stem: int = 0, unwrap: bool = False
 ) -> list[Array]:
@@ -48,11 +54,9 @@ def _scan_all(
     sizes = texts.str.len_bytes().to_numpy()
     if sizes.sum() + sizes.size <= 2 * _BLOCK_BYTES:  # Often a block of the caller's own.
         return list(keep(scan(texts, sizes, stem, unwrap)))
-    blocks = row_blocks(offsets_of(sizes + 1), _BLOCK_BYTES)
+    blocks = text_blocks(texts, _BLOCK_BYTES)
     scanned = stream_tasks(
-        lambda rows: keep(scan(texts[rows], sizes[rows], stem, unwrap)),
-        [slice(*block) for block in blocks],
-        "Reading words",
+        lambda rows: keep(scan(texts[rows], sizes[rows], stem, unwrap)), blocks, "Reading words"
     )
     return join_columns(scanned, len(blocks))
 
@@ -91,3 +95,10 @@ def folded_characters(texts: pl.Series) -> Rows:
 
     counts, letters = _scan_all(texts, keep)
     return Rows(offsets_of(counts), letters)
+
+
+def folded_texts(texts: pl.Series) -> pl.Series:
+    """The same as strings."""
+    offsets, letters = folded_characters(texts)
+    parted = np.insert(letters, offsets[1:], 0).tobytes().decode("utf-32-le")
+    return pl.Series(parted.split("\0")[:-1], dtype=pl.String)

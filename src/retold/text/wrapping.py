@@ -7,36 +7,34 @@ import numpy as np
 
 from retold.runtime.arrays import Array
 from retold.runtime.jit import bare_kernel, inline
-from retold.text.markup import AMPERSAND, COLON, SLASH, is_digit, is_letter, read_entity, spells
+from retold.text.markup import (
+    AMPERSAND,
+    COLON,
+    PACKED_LETTERS,
+    SLASH,
+    among,
+    is_digit,
+    is_letter,
+    packed,
+    read_entity,
+    spells,
+)
 
 OPEN, _CLOSE, _EQUALS, _AT, _BANG, _QUERY, _DASH, _UNDERSCORE, _NEWLINE = b"<>=@!?-_\n"
-_LONGEST_NAME = 7
 _LONGEST_LINE = 200
 _LONGEST_HANDLE = 64
 
 
-def _packed(names: str) -> Array:
-    return np.array([int.from_bytes(name.encode()[:_LONGEST_NAME]) for name in names.split()])
-
-
-_INLINE = _packed("a abbr b big cite code em font i img mark q s small span strong sub sup u wbr")
-_BLOCKS = _packed(
+_INLINE = packed("a abbr b big cite code em font i img mark q s small span strong sub sup u wbr")
+_BLOCKS = packed(
     """article aside blockquote body br button center dd div dl dt figcaption figure footer form h1
     h2 h3 h4 h5 h6 head header hr html label li main nav noscript o:p ol option p pre section table
     tbody td tfoot th thead title tr ul"""
 )
-_HIDDEN = _packed("script style")
-_VERBS = _packed("wrote writes says said")
-_OPENERS = _packed("in on")
+_HIDDEN = packed("script style")
+_VERBS = packed("wrote writes says said")
+_OPENERS = packed("in on")
 _RT = int.from_bytes(b"rt")
-
-
-@inline
-def _among(names: Array, name: int) -> bool:
-    found = False
-    for known in names:
-        found |= known == name
-    return found
 
 
 @inline
@@ -52,7 +50,7 @@ def _name(codes: Array, start: int) -> tuple[int, int]:
     stop = start
     while is_letter(codes[stop]) or is_digit(codes[stop]) or codes[stop] in (COLON, _DASH):
         stop += 1
-    return spells(codes, start, min(stop, start + _LONGEST_NAME)), stop
+    return spells(codes, start, min(stop, start + PACKED_LETTERS)), stop
 
 
 @inline
@@ -96,8 +94,8 @@ def read_tag(codes: Array, at: int, entities: Array) -> tuple[int, bool]:
     if not is_letter(codes[at + marked]):
         return -1, False
     name, at = _name(codes, at + marked)
-    in_line, hidden = _among(_INLINE, name), _among(_HIDDEN, name)
-    known = in_line or hidden or _among(_BLOCKS, name)
+    in_line, hidden = among(_INLINE, name), among(_HIDDEN, name)
+    known = in_line or hidden or among(_BLOCKS, name)
     code, after = _decoded(codes, at, entities)
     if code not in (_CLOSE, SLASH) and code > 32:
         return -1, False
@@ -147,16 +145,16 @@ def _read_line(codes: Array, begin: int, stop: int) -> tuple[int, bool, bool, bo
         bracketed |= address and codes[at] == OPEN
         if is_letter(codes[at]):
             first_letter = at
-    return at, address, bracketed, _among(_OPENERS, _name(codes, first_letter)[0])
+    return at, address, bracketed, among(_OPENERS, _name(codes, first_letter)[0])
 
 
 @bare_kernel
 def attribution_start(codes: Array, begin: int, colon: int) -> int:
     """Give the start of the "On Monday, Ann <ann@example.org> wrote:" that ends here, or -1."""
     verb = colon
-    while verb > begin and is_letter(codes[verb - 1]) and colon - verb < _LONGEST_NAME:
+    while verb > begin and is_letter(codes[verb - 1]) and colon - verb < PACKED_LETTERS:
         verb -= 1
-    cued = _among(_VERBS, spells(codes, verb, colon))
+    cued = among(_VERBS, spells(codes, verb, colon))
     line, address, bracketed, opens = _read_line(codes, begin, colon)
     if cued and not opens and line > begin:  # It may be wrapped.
         above, addressed, _, opened = _read_line(codes, begin, line - 1)

@@ -73,8 +73,9 @@ def neighbors(
         from retold.api.neighbor_graph import Neighbors
         from retold.cli.output import emit, shows_text
         from retold.runtime.progress import note
+        from retold.tables.destination import check_place
         from retold.tables.sheet import MAX_ROWS
-        from retold.tables.write import check_output, check_place
+        from retold.tables.write import check_output
 
         path = None if output is None else Path(output)
         suffix = path.suffix.lower() if path else ""

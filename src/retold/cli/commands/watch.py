@@ -22,7 +22,8 @@ def _parse_thresholds(given: list[str]) -> dict[str, float]:
 
 
 def _check_output(output: Path | None, snapshots: list[Path], quality: str | None) -> None:
-    from retold.tables.write import check_output, check_place
+    from retold.tables.destination import check_place
+    from retold.tables.write import check_output
 
     # Of a folder, pages and subfolders are not read.
     files = [quality, *(path for path in snapshots if not path.is_dir())]
