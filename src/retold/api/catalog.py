@@ -17,7 +17,7 @@ def _watch(study: Study, every: str | None) -> tuple[pl.DataFrame, str | None]:
     from retold.api.series import NoFlow
     from retold.api.watch import watch
     from retold.drift.log import SCHEMA
-    from retold.drift.series import period_bounds
+    from retold.drift.periods import period_bounds
 
     try:
         result = watch(study, every=every)

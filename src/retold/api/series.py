@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from retold.api.study import Study
+from retold.drift.periods import check_period, split_periods
 from retold.drift.reading import Reader
 from retold.drift.reasons import OF_A_GRAPH, OF_A_STUDY, Terms
-from retold.drift.series import Entry, check_period, is_path, list_series, split_periods
+from retold.drift.series import Entry, is_path, list_series
 from retold.runtime.errors import InputError
 from retold.runtime.progress import note
 from retold.study.folder import MANIFEST

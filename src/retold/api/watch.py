@@ -54,7 +54,7 @@ class Watch:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the chart and the alarms as one HTML page."""
-        from retold.drift.chart import write_report
+        from retold.drift.report import write_report
 
         write_report(self.log, Path(path))
 

@@ -5,21 +5,20 @@ import json
 import os
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from filelock import FileLock, Timeout
 
 from retold.drift.log import SCHEMA
 from retold.drift.measures import MEASURES, Changes
 from retold.drift.seasons import Oddity
 from retold.drift.snapshot import Snapshot, sort_links, sources_of
 from retold.drift.watcher import Incident, Kept, Memory
-from retold.runtime.errors import InputError
-from retold.runtime.progress import note
+from retold.runtime.errors import InputError, cause_of
+from retold.runtime.locks import taking_turns
 from retold.runtime.staging import staged
 
 FORMAT = 1
@@ -31,23 +30,15 @@ type Options = dict[str, Any]
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Runs that overlap take turns."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".retold.lock")
+    with ExitStack() as stack:
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            note(f"Waiting for another watch of {folder}.")
-            lock.acquire()
-    except OSError as error:
-        raise InputError(
-            f"Cannot keep the state in {folder} ({error.strerror}). Name a writable folder."
-        ) from None
-    try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(taking_turns(folder, f"Waiting for another watch of {folder}."))
+        except OSError as error:
+            raise InputError(
+                f"Cannot keep the state in {folder} ({error.strerror}). Name a writable folder."
+            ) from None
         yield
-    finally:
-        lock.release()
 
 
 def _write_table(archive: zipfile.ZipFile, name: str, table: pl.DataFrame) -> None:
@@ -175,8 +166,7 @@ def load_state(folder: Path | None, options: Options) -> tuple[Memory, pl.DataFr
         pl.exceptions.PolarsError,
         *(OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError, OverflowError),
     ) as error:
-        cause = str(error).partition("\n")[0][:200]
         raise InputError(
-            f"The state {folder / FILE} is damaged ({cause}). Restore it, or remove it and watch "
-            "the series from its start."
+            f"The state {folder / FILE} is damaged ({cause_of(error)}). Restore it, or remove it "
+            "and watch the series from its start."
         ) from None

@@ -1,8 +1,7 @@
 """What a search asks for."""
 
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -21,11 +20,10 @@ class Weights(NamedTuple):
     flow: float = 1 / 3
 
     @classmethod
-    def from_shares(cls, shares: Sequence[float | str]) -> Self:
-        with suppress(ValueError, TypeError):
-            numbers = [float(share) for share in shares]
-            if len(numbers) == 3 and min(numbers) >= 0 and 0 < (total := sum(numbers)) < math.inf:
-                return cls(*(number / total for number in numbers))
+    def from_shares(cls, shares: Iterable[float]) -> Self:
+        numbers = list(map(float, shares))
+        if len(numbers) == 3 and min(numbers) >= 0 and 0 < (total := sum(numbers)) < math.inf:
+            return cls(*(number / total for number in numbers))
         raise InputError("Give three weights from 0 up, for text, links and flow, as in 1,0,3.")
 
 
@@ -44,8 +42,6 @@ class Request:
     offset: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.query, str):
-            raise InputError(f"A query is a string, not {type(self.query).__name__}.")
         require_choice("rank", self.rank, RANKS)
         require_choice("scoring", self.scoring, SCORINGS)
         require_choice("order", self.order, ORDERS)

@@ -5,6 +5,8 @@ for the best place to carry on, and it stops when the score has dropped too far 
 Passages that follow each other closely in both texts are then joined.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from retold.runtime.arrays import Array, Ids, Ints
@@ -25,6 +27,18 @@ _LOOKAHEAD = 4
 # Growing back over an earlier passage is limited, or repetitive text would cost its length squared.
 _OVERLAP = 64
 _WIDEST_JOIN = 24 * WORD
+
+
+class Tokens(NamedTuple):
+    """The words of all texts, end to end.
+
+    If there are `positions`, a text may be excerpts of a longer one, with its first and last word,
+    and they say where each word stands in that.
+    """
+
+    hashes: Array
+    lengths: Array
+    positions: Ids
 
 
 @inline
@@ -131,9 +145,7 @@ def _undecided(spans: Ids, row: int) -> int:
 
 @bare_kernel
 def align_pair(
-    hashes: Array,
-    lengths: Array,
-    positions: Ids,
+    tokens: Tokens,
     a_words: tuple[int, int],
     b_words: tuple[int, int],
     seeds: Ints,
@@ -144,10 +156,10 @@ def align_pair(
 ) -> int:
     """Write two documents' passages from spans[first] on, and give the row after the last.
 
-    Seeds are sorted, and are `base + a_word * b_size + b_word`. If there are `positions`, b may be
-    excerpts of a text, with its first and last word, and they say where each word stands in it.
-    The passages are then those of the whole text, or else one that matches nothing, to say so.
+    Seeds are sorted, and are `base + a_word * b_size + b_word`. If b is excerpts, the passages
+    are those of its whole text, or else one that matches nothing, to say so.
     """
+    hashes, lengths, positions = tokens
     a, a_size = a_words[0], a_words[1] - a_words[0]
     b, b_size = b_words[0], b_words[1] - b_words[0]
     count, covered = first, 0

@@ -18,7 +18,7 @@ from retold.memes.rewording.frames import WORDS
 from retold.memes.rewording.rarity import Statistics
 from retold.memes.spans import Spans, covered_share, cut_spans
 from retold.runtime.together import together
-from retold.text.words import folded_characters
+from retold.text.words import folded_texts
 
 REASONS = pl.Enum(["ignored", "signature", "footer", "stock phrase"])
 
@@ -187,9 +187,7 @@ def _sayings(
 
 
 def _fold(texts: pl.Series) -> pl.Series:
-    offsets, codes = folded_characters(texts)
-    joined = np.insert(codes, offsets[1:-1], 0).tobytes().decode("utf-32-le")
-    return " " + pl.Series(joined.split("\0")[: len(texts)], dtype=pl.String) + " "
+    return " " + folded_texts(texts) + " "
 
 
 def _ignored(mentions: pl.DataFrame, texts: pl.Series, phrases: Sequence[str]) -> pl.DataFrame:

@@ -5,6 +5,8 @@ where its founding place lies on that axis. Two clusters join only if their core
 letter to the Secretary" then cannot slide, a word at a time, into "the Secretary of Labor said".
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -13,6 +15,14 @@ from retold.runtime.arrays import Ids
 from retold.runtime.jit import bare_kernel, inline
 
 _SAME_CORE = 0.5
+
+
+class _Forest(NamedTuple):
+    """Each place's parent, and its start on the parent's axis. A root has its cluster's size."""
+
+    parents: Ids
+    shifts: Ids
+    sizes: Ids
 
 
 @inline
@@ -26,10 +36,9 @@ def _locate(parents: Ids, shifts: Ids, place: int) -> tuple[int, int]:
 
 
 @bare_kernel
-def _join(
-    a: Ids, b: Ids, offsets: Ids, lengths: Ids, parents: Ids, shifts: Ids, sizes: Ids
-) -> None:
+def _join(a: Ids, b: Ids, offsets: Ids, lengths: Ids, forest: _Forest) -> None:
     """Links come strongest first. Place a starts `offset` after place b."""
+    parents, shifts, sizes = forest
     for link in range(a.size):
         root, at = _locate(parents, shifts, b[link])
         other, other_at = _locate(parents, shifts, a[link])
@@ -62,8 +71,8 @@ def cluster_places(places: Places, links: pl.DataFrame) -> Ids:
     strength = links["words"].to_numpy() * links["score"].to_numpy()
     order = np.argsort(-np.minimum(4 * strength, 2**15 - 1).astype(np.int16), stable=True)
     parents = np.arange(starts.size, dtype=np.int32)
-    shifts, sizes = np.zeros_like(parents), np.ones_like(parents)
-    _join(places.a[order], places.b[order], offsets[order], ends - starts, parents, shifts, sizes)
+    forest = _Forest(parents, np.zeros_like(parents), np.ones_like(parents))
+    _join(places.a[order], places.b[order], offsets[order], ends - starts, forest)
     return renumber(parents)
 
 

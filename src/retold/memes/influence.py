@@ -1,5 +1,7 @@
 """PageRank over flow."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -11,29 +13,30 @@ from retold.runtime.jit import bare_kernel
 _DAMPING = 0.85
 
 
+class _Pools(NamedTuple):
+    """A row for each kind of pool, with each holder's pool; the kinds' signs; each pool's sum."""
+
+    of_holder: Ints
+    signs: Floats
+    held: Floats
+
+
 def rank_edges(edges: pl.DataFrame, size: int) -> Floats:
     a, b, weights = (edges[name].to_numpy() for name in ("a", "b", "weight"))
     return pagerank(a, b, size, weights=weights, damping=_DAMPING).scores
 
 
 @bare_kernel
-def _sweep(
-    events: Ints,
-    rows: Ints,
-    pools: Ints,
-    signs: Floats,
-    shares: Floats,
-    held: Floats,
-    scores: Floats,
-) -> None:
+def _sweep(events: Ints, rows: Ints, shares: Floats, pools: _Pools, scores: Floats) -> None:
     """Event h pays holder h's share into its pools, and event ~h draws what they hold."""
+    of_holder, signs, held = pools
     for event in events:
         holder = event if event >= 0 else ~event
         for column in range(signs.size):
             if event >= 0:
-                held[pools[column, holder]] += scores[rows[holder]] * shares[holder]
+                held[of_holder[column, holder]] += scores[rows[holder]] * shares[holder]
             else:
-                scores[rows[holder]] += signs[column] * held[pools[column, holder]]
+                scores[rows[holder]] += signs[column] * held[of_holder[column, holder]]
 
 
 def rank_all_earlier(holders: pl.DataFrame, corpus: pl.DataFrame) -> Floats:
@@ -64,5 +67,5 @@ def rank_all_earlier(holders: pl.DataFrame, corpus: pl.DataFrame) -> Floats:
     times = np.concatenate([holders["opens"].to_numpy(), holders["closes"].to_numpy()])
     events = np.concatenate([np.arange(count), ~np.arange(count)])[np.argsort(-times, stable=True)]
     scores = np.ones(len(corpus))
-    _sweep(events, rows, pools, signs, shares, np.zeros(pools.size), scores)
+    _sweep(events, rows, shares, _Pools(pools, signs, np.zeros(pools.size)), scores)
     return scores / scores.sum()

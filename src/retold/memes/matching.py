@@ -12,6 +12,7 @@ from retold.memes.alignment import (
     SPAN_COLUMNS,
     A,
     B,
+    Tokens,
     align_pair,
 )
 from retold.memes.layout import Layout
@@ -53,6 +54,7 @@ def _align_pairs(
 ) -> int:
     total = pairs.shape[1]
     bounds, hashes, _, lengths, _ = words
+    tokens = Tokens(hashes, lengths, positions)
     for pair in range(total):
         pairs[0, pair], pairs[1, pair] = rows[pairs[0, pair]], rows[pairs[1, pair]]
     count = start = signed(0)
@@ -67,10 +69,7 @@ def _align_pairs(
         a, b, base, stop = pairs[0, pair], pairs[1, pair], pairs[2, pair], pairs[3, pair]
         a_words, b_words = (bounds[a], bounds[a + 1]), (bounds[b], bounds[b + 1])
         first = count
-        own = seeds[start:stop]
-        count = align_pair(
-            hashes, lengths, positions, a_words, b_words, own, base, need, spans, first
-        )
+        count = align_pair(tokens, a_words, b_words, seeds[start:stop], base, need, spans, first)
         for span in range(first, count):
             spans[span, A], spans[span, B] = a, b
         start = stop
@@ -120,7 +119,7 @@ def count_pairs(index: Index, seeds: Ints) -> pl.DataFrame:
 def align_seeds(
     seeds: Ints, index: Index, words: Words, min_words: int, positions: Ids = _WHOLE
 ) -> pl.DataFrame:
-    """Grow sorted seeds into links. For `positions`, see `align_pair`."""
+    """Grow sorted seeds into links. For `positions`, see `Tokens`."""
     layout, need = index.layout, min_words * WORD
 
     def align(seeds: Ints) -> pl.DataFrame:

@@ -12,11 +12,12 @@ from retold.memes.alignment import (
     SPAN_COLUMNS,
     A,
     B,
+    Tokens,
     align_pair,
     copy_span,
     is_passage,
 )
-from retold.memes.evidence import Pair, Range, first_places, read_pair, shared_weight
+from retold.memes.gains import Pair, Range, first_places, read_pair, shared_weight
 from retold.memes.matching import MIN_WORDS, describe_spans
 from retold.memes.stretches import REWORDED, add_stretches, sides
 from retold.runtime.arrays import Array, Bools, Ids, Ints, offsets_of
@@ -114,7 +115,7 @@ def _compare(
     pairs: Ids, words: Words, stems: Array, breaks: Bools, shingle: int, need: int, spans: Ids
 ) -> int:
     offsets, hashes, _, lengths, _ = words
-    count, whole = 0, np.empty(0, np.int32)
+    count, tokens = 0, Tokens(hashes, lengths, np.empty(0, np.int32))
     for at in range(len(pairs)):
         a_row, b_row = pairs[at, 0], pairs[at, 1]
         a, b = (offsets[a_row], offsets[a_row + 1]), (offsets[b_row], offsets[b_row + 1])
@@ -124,7 +125,7 @@ def _compare(
         # Passages that are too short by themselves may still be part of a stretch.
         least = min(need, MIN_WORDS * WORD) if stems.size else need
         seeds, own = _seeds(hashes, a, b, shingle), spans[count:]
-        found = align_pair(hashes, lengths, whole, a, b, seeds, signed(0), least, own, signed(0))
+        found = align_pair(tokens, a, b, seeds, signed(0), least, own, signed(0))
         if stems.size:
             found = _reword(read_pair(stems, lengths, breaks, a, b), a_size, need, own, found)
         for row in range(found):

@@ -7,7 +7,7 @@ to fit the other, until neither grows. Positions here count both texts' words, a
 import numpy as np
 
 from retold.memes.alignment import A_FIRST, A_STOP, B_FIRST, B_STOP, MATCHED
-from retold.memes.evidence import MOST_GAIN, Pair, Range, best_stretch, weigh
+from retold.memes.gains import MOST_GAIN, Pair, Range, best_stretch, weigh
 from retold.runtime.arrays import Bools, Floats, Ids
 from retold.runtime.integers import signed
 from retold.runtime.jit import inline, kernel

@@ -17,16 +17,16 @@ from typing import Any, BinaryIO, Literal, Self
 import polars as pl
 
 from retold.runtime.errors import InputError
-from retold.runtime.progress import note
+from retold.runtime.locks import FOLDER_LOCK, taking_turns
 from retold.runtime.staging import DRAFT_PREFIX, staged
 from retold.runtime.threads import thread_count
+from retold.tables.folders import STUDY_MANIFEST
 
 type Compression = Literal["lz4", "uncompressed"]
 
 FORMAT = 1
-MANIFEST = "study.json"
+MANIFEST = STUDY_MANIFEST
 
-_LOCK = ".retold.lock"
 _INCOMING = ".incoming"
 _GROUP_BYTES, _GROUP_ROWS = 1 << 23, 1 << 18
 _PART = re.compile(r"(evidence/)?[a-z_]+/\d+-[0-9a-f]{8}\.parquet")
@@ -209,7 +209,7 @@ class Change:
 
 def _is_ours(folder: Path) -> bool:
     """A study, or the start of one. The lock alone is no proof, as a watch leaves one too."""
-    if not (folder / _LOCK).exists():
+    if not (folder / FOLDER_LOCK).exists():
         return False
 
     def names(pattern: str) -> Iterator[str]:
@@ -217,7 +217,7 @@ def _is_ours(folder: Path) -> bool:
         return (file.relative_to(folder).as_posix() for file in files)
 
     return any(map(_PART.fullmatch, names("*/*.parquet"))) or all(
-        name.startswith((_LOCK, _INCOMING, DRAFT_PREFIX)) or name == MANIFEST
+        name.startswith((FOLDER_LOCK, _INCOMING, DRAFT_PREFIX)) or name == MANIFEST
         for name in names("**/*")
     )
 
@@ -244,22 +244,6 @@ def check_target(path: Path, inputs: Sequence[object]) -> None:
                 raise InputError(f"{data} is part of the study {path}. Give -o another folder.")
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(folder / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        note(f"Waiting for another retold to finish writing {folder}.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _sweep(folder: Path, manifest: Manifest) -> None:
     """Remove the parts that are no longer live, and whatever a killed writer left."""
     live = {part for parts in manifest.tables.values() for part in parts}
@@ -281,7 +265,8 @@ def changing(path: Path) -> Iterator[Change]:
             if not path.exists():
                 folder = stack.enter_context(staged(path))
                 folder.mkdir()
-            stack.enter_context(_locked(folder))
+            waiting = f"Waiting for another retold to finish writing {folder}."
+            stack.enter_context(taking_turns(folder, waiting))
             before = Manifest()
             with suppress(InputError):  # A damaged study can be traced afresh.
                 before = read_manifest(folder)

@@ -15,6 +15,7 @@ from retold.tables.items import is_of_items
 from retold.tables.kinds import holds_documents
 from retold.tables.read import Files, Source
 from retold.tables.stacking import stack
+from retold.tables.values import some_of
 from retold.tables.where import NoMatch
 from retold.tables.write import flat_cells
 
@@ -67,11 +68,6 @@ def as_stored(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
 
 
-def _some(ids: pl.Series) -> str:
-    more = f" and {len(ids) - 5:,} more" if len(ids) > 5 else ""
-    return ", ".join(repr(str(id)[:80]) for id in ids.head(5)) + more
-
-
 def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """Drop the documents that are known already. A known id with other content is an error."""
     if table["id"].dtype != known["id"].dtype:
@@ -92,7 +88,7 @@ def without_known(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     if len(changed):
         raise InputError(
             f"These ids are known already, with another text, time or source: "
-            f"{_some(changed['id'].sort())}. Give the new documents new ids, or give --id '' to "
+            f"{some_of(changed['id'].sort())}. Give the new documents new ids, or give --id '' to "
             "have ids made from their content."
         )
     return table.filter(~pl.col("id").is_in(known["id"].implode()))

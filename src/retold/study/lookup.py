@@ -11,7 +11,7 @@ from retold.memes.postings import PLACE_MASK, build_postings, select_postings
 from retold.memes.seeds import Index
 from retold.runtime.arrays import Hashes, Ints, offsets_of
 from retold.runtime.errors import InputError
-from retold.study.evidence import has_current_hashes, read_postings
+from retold.study.evidence import EXTENTS, has_current_hashes, read_postings
 from retold.study.folder import Snapshot
 from retold.study.options import Options
 from retold.text.words import split_words
@@ -44,7 +44,7 @@ class Shingles:
             )
         return cls(
             read_postings(study),
-            offsets_of(study.read("evidence/extents", ["length"])["length"].to_numpy()),
+            offsets_of(study.read(EXTENTS, ["length"])["length"].to_numpy()),
             Options.from_json(study.manifest.options).shingle_words,
         )
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from retold.runtime.arrays import Array
-from retold.runtime.errors import InputError
+from retold.runtime.errors import InputError, cause_of
 from retold.runtime.threads import run_blocks
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -59,7 +59,7 @@ class SentenceModel:
             self._inputs = [argument.name for argument in self._session.get_inputs()]
             self._size = self._embed("A trial.").size
         except Exception as error:  # onnxruntime's errors have no other base class.
-            cause = str(error).partition("\n")[0]
+            cause = cause_of(error)
             raise InputError(f"{model} is not a sentence model in ONNX form: {cause}") from None
 
     def _embed(self, sentence: str) -> Array:

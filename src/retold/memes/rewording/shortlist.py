@@ -55,7 +55,7 @@ def _key(rarer: int, other: int) -> np.uint64:
 
 
 @bare_kernel
-def _list_keys(
+def _write_keys(
     terms: Rows, start: int, stop: int, wanted: Bools, low: int, high: int, entries: Array
 ) -> int:
     """List (key, place) for keys from low to high, which must be wanted if `wanted` has a size."""
@@ -75,11 +75,17 @@ def _list_keys(
     return used
 
 
+def _placed_keys(
+    terms: Rows, start: int, wanted: Bools, low: int = 0, high: int = 1 << 32
+) -> Array:
+    stop = terms.offsets.size - 1
+    entries = np.empty((stop - start) * _KEYS + 1, np.uint64)  # Only the used part is touched.
+    return entries[: _write_keys(terms, start, stop, wanted, low, high, entries)]
+
+
 def list_keys(terms: Rows) -> tuple[Array, Array]:
     """Give each key above its sentence, sorted, and the rarer of the two terms that make it."""
-    count = terms.offsets.size - 1
-    entries = np.empty(count * _KEYS + 1, np.uint64)
-    entries = entries[: _list_keys(terms, 0, count, np.zeros(0, np.bool_), 0, 1 << 32, entries)]
+    entries = _placed_keys(terms, 0, np.zeros(0, np.bool_))
     entries.sort()
     sentences, pairs = np.divmod(entries.astype(np.uint32) - 1, _KEYS)
     rarer = np.tril_indices(RAREST, -1)[1].astype(np.uint8)[pairs]
@@ -99,12 +105,8 @@ def _chain_keys(terms: Rows, first_new: int) -> Array:
     previous = np.zeros(count * _KEYS + 1, np.uint32)
     wanted = np.zeros(0, np.bool_)
 
-    def list_keys(start: int, wanted: Bools, low: int = 0, high: int = 1 << 32) -> Array:
-        entries = np.empty((count - start) * _KEYS + 1, np.uint64)  # Only the used part is touched.
-        return entries[: _list_keys(terms, start, count, wanted, low, high, entries)]
-
     if first_new:  # Old sentences matter only where they hold a key of the new ones.
-        keys = list_keys(first_new, wanted) >> np.uint64(32)
+        keys = _placed_keys(terms, first_new, wanted) >> np.uint64(32)
         wanted = np.zeros(1 << min(keys.size.bit_length() + 4, 26), np.bool_)
         wanted[keys % wanted.size] = True
 
@@ -114,7 +116,7 @@ def _chain_keys(terms: Rows, first_new: int) -> Array:
         parts += -parts % min(thread_count(), 4)  # A part left over would keep one thread busy.
 
     def chain(part: int) -> None:
-        entries = list_keys(0, wanted, (part << 32) // parts, (part + 1 << 32) // parts)
+        entries = _placed_keys(terms, 0, wanted, (part << 32) // parts, (part + 1 << 32) // parts)
         entries.sort()
         _chain(entries, previous)
 

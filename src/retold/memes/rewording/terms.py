@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from retold.runtime.arrays import Array, Hashes, Ints, Rows, offsets_of
+from retold.runtime.arrays import Array, Hashes, Ints, Rows
 from retold.runtime.bits import mix
 from retold.runtime.integers import signed
 from retold.runtime.jit import bare_kernel
 from retold.runtime.threads import run_tasks
 from retold.text.scanner import WORD, weight
 from retold.text.sentences import ACRONYM, DIGIT, UPPER, Sentences, sentence_spans, split_sentences
-from retold.text.words import Words, row_blocks, split_words
+from retold.text.words import Words, split_words, text_blocks
 
 STEM_LETTERS = 5
 # A shape up to this is a word's length. Above it, the excess is an unspaced character's weight.
@@ -105,9 +105,7 @@ def _read_block(texts: pl.Series, first_row: int) -> Block:
 
 def read_blocks(texts: pl.Series, first_row: int) -> list[Block]:
     """Read a block at a time, so that the words of a large corpus are never all held."""
-    ends = offsets_of(texts.str.len_bytes().fill_null(0).to_numpy())
+    blocks = text_blocks(texts, _BLOCK_BYTES)
     return run_tasks(
-        lambda rows: _read_block(texts[rows[0] : rows[1]], first_row + rows[0]),
-        row_blocks(ends, _BLOCK_BYTES) or [(0, len(texts))],
-        "Reading sentences",
+        lambda rows: _read_block(texts[rows], first_row + rows.start), blocks, "Reading sentences"
     )

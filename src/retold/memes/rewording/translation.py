@@ -1,5 +1,7 @@
 """A table of the words that a corpus puts in each other's place, and the credit that it gives."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -16,6 +18,14 @@ MOST_CHARACTERS = 1000
 _FEWEST_SWAPS = 2
 _PRIOR_SWAPS = 2
 _LEAST_PROBABILITY = 0.02
+
+
+class _Swaps(NamedTuple):
+    """The columns of the table, sorted by stem."""
+
+    stems: Array
+    others: Array
+    chances: Array
 
 
 def _in_context(texts: pl.Series, passages: pl.DataFrame, side: str) -> pl.DataFrame:
@@ -69,10 +79,9 @@ def _weight_in(values: Array, first: int, last: int, stem: int) -> int:
 
 
 @kernel
-def _credit(
-    terms: Rows, left: Ids, right: Ids, stems: Array, others: Array, chances: Array, out: Array
-) -> None:
+def _credit(terms: Rows, left: Ids, right: Ids, swaps: _Swaps, out: Array) -> None:
     offsets, values = terms
+    stems, others, chances = swaps
     for pair in range(left.size):
         first, last = offsets[left[pair]], offsets[left[pair] + 1]
         start, stop = offsets[right[pair]], offsets[right[pair] + 1]
@@ -93,13 +102,13 @@ def _credit(
 def translated_weight(terms: Rows, left: Ids, right: Ids, table: pl.DataFrame) -> Array:
     """Give the weight that each pair shares through the table, beyond its equal terms."""
     stems, others = (table[name].to_numpy().astype(np.int64) for name in ("term", "other"))
-    chances = table["probability"].to_numpy(writable=True)
+    swaps = _Swaps(stems, others, table["probability"].to_numpy(writable=True))
     out = np.zeros(left.size)
 
     def credit(start: int, stop: int) -> None:
         for one, other in ((left, right), (right, left)):
             part = slice(start, stop)
-            _credit(terms, one[part], other[part], stems, others, chances, out[part])
+            _credit(terms, one[part], other[part], swaps, out[part])
 
     run_blocks(credit, left.size, 1 << 15, "Translating")
     return out / 2

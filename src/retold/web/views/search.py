@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from retold.index.request import Request
+from retold.index.request import ORDERS, Request
 from retold.web.address import PAGE_SIZE, Address, Answer
 from retold.web.catalog import Catalog, Record, kept
 from retold.web.marks import as_records
@@ -67,7 +67,7 @@ def search(catalog: Catalog, address: Address) -> Answer:
         query=address.text("q"),
         filters=filters,
         rank=address.text("rank", Request.rank),
-        order=address.choice("order", ("score", "newest", "oldest")),
+        order=address.choice("order", ORDERS),
         all_words=address.choice("match", ("all", "any")) == "all",
         limit=PAGE_SIZE,
         offset=address.offset,

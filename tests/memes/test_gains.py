@@ -5,7 +5,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retold.memes.evidence import best_stretch, first_places, read_pair, shared_weight, weigh
+from retold.memes.gains import best_stretch, first_places, read_pair, shared_weight, weigh
 from retold.text.words import WORD, split_words
 
 TEXT = st.lists(st.sampled_from(["a", "of", "harbour", "bridge", "survey"]), min_size=1)
