@@ -162,7 +162,7 @@ def plain_errors() -> Iterator[None]:
         if _WORKERS_LACK.search(text):
             raise InputError(
                 "Spark's workers need retold, on the same Python version as here. Set "
-                "PYSPARK_PYTHON to such a Python, or send a packed environment: see docs/spark.md."
+                "PYSPARK_PYTHON to such a Python, or send a packed environment with --archives."
             ) from None
         if "OutOfMemoryError" in text:
             raise InputError(
