@@ -105,6 +105,14 @@ def test_a_form_is_a_template_unless_many_fill_it_in_at_once(trace, step, reason
     assert trace(spread(texts, **step)).memes["reason"].to_list() == [reason]
 
 
+@pytest.mark.parametrize(("senders", "reason"), [(8, None), (1, "template"), (0, "template")])
+def test_a_form_that_many_send_as_their_whole_text_is_a_campaign(trace, senders, reason):
+    form = "we could not deliver parcel {} to your home in {} so pay the small fee within two days"
+    mails = spread([form.format(7100 + n, place) for n, place in enumerate(PLACES)], days=7)
+    mails = {8: mails, 1: mails.with_columns(source=0), 0: mails.drop("source")}[senders]
+    assert trace(mails).memes["reason"].to_list() == [reason]
+
+
 @pytest.mark.parametrize(("one_source", "reason"), [(True, "template"), (False, None)])
 def test_a_table_of_figures_is_a_template_if_one_source_posts_it(trace, one_source, reason):
     form = "winter wheat closed at {} for May and {} for July, {} for September, up 2 on 1987"

@@ -104,11 +104,12 @@ def _find_templates(
     """List the forms that each document fills in with its own names or figures.
 
     Many sources that fill in one form at once are a campaign. So it takes a slow spread, or a
-    single source.
+    single source. And many sources that send nothing but the form are one at any pace, as in spam.
     """
     documents, alone = pl.col("documents"), pl.col("voices") == 1
     varied = (documents >= _FEWEST_FORMS) & (pl.col("variants") >= _MOST * documents)
-    chosen = memes.select(varied & (pl.Series(slow) | alone)).to_series()
+    mailed = (pl.col("sources") >= _FEWEST_FORMS) & (pl.col("words") >= _MOST * pl.col("extent"))
+    chosen = memes.select(varied & (pl.Series(slow) | alone) & ~mailed).to_series()
     forms = _compare_wordings(chosen, variants, texts, _filled_in)
     gradual = pl.Series(slow[forms["meme"]])
     named = (pl.col("named") >= _MOST) & (pl.col("particular") >= 0.4) & gradual
