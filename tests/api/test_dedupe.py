@@ -135,10 +135,11 @@ def test_clusters_and_weakest_merges(versions):
     [
         ("a b", "a b c", '"" → "c"'),
         ("A,  b http://x.y/1", "a b", "only case, punctuation, spacing or links"),
+        ("a b c 1", "> a b\n> c 2", '"1" → "2"'),
         ("up 1.5%", "Up 15%", '"1.5%" → "15%"'),
         ("x " * 9000 + "1 y", "x " * 9000 + "2 y", '"1" → "2"'),
     ],
-    ids=["added", "spacing", "figure", "late in a long text"],
+    ids=["added", "spacing", "quoted", "figure", "late in a long text"],
 )
 def test_difference(old, new, expected):
     assert difference(old, new) == expected

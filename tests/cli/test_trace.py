@@ -1,4 +1,5 @@
 import retold
+from retold.cli.findings import print_findings
 from tests.study.posts import SAYING, at, posts
 
 
@@ -21,6 +22,13 @@ def test_trace_then_add_print_the_findings(cli, tmp_path):
     added = cli("add", "study", "three.parquet")
     assert "3 sources, 3 documents" in added.stdout
     assert len(retold.Study.open(tmp_path / "study").flow) == 2
+
+
+def test_sources_that_tie_are_shown_as_a_pair(tmp_path, capsys):
+    texts = [SAYING, "Farmers in the upper valley will be paid in full for every field that floods"]
+    rows = [(name, at(days=0), text) for text in texts for name in ("Gazette", "Post")]
+    print_findings(retold.trace(posts(*rows), tmp_path / "study"))
+    assert capsys.readouterr().out.split()[-4:-1] == ["Gazette", "Post", "2"]
 
 
 def test_an_empty_result_names_the_limit(cli, tmp_path):

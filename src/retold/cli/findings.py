@@ -92,5 +92,9 @@ def print_findings(study: Study) -> None:
     )
     if len(sources) > 1 and len(study.flow):
         print_table(sources.head(_TOP), "Most influential sources")
+    pairs = study.source_pairs.filter(pl.col("memes") > 1).drop("median_lag")
+    if len(pairs):
+        closest = pairs.sort("memes", descending=True, maintain_order=True).head(_TOP // 2)
+        print_table(closest, "Sources that share the most memes")
     for line in (*_summary(study), f"The study is in {study.path}."):
         console(stderr=True).print(printable(line), soft_wrap=True)

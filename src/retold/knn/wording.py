@@ -68,7 +68,7 @@ def difference(kept: str, dropped: str) -> str:
     changes = [
         f"{_quote(old[old_start:old_stop])} → {_quote(new[new_start:new_stop])}"
         for kind, old_start, old_stop, new_start, new_stop in edits
-        if kind != "equal"
+        if kind != "equal" and any(map(_key, old[old_start:old_stop] + new[new_start:new_stop]))
     ]
     more = [_GAP] if len(changes) > _CHANGES else []
     return "; ".join(changes[:_CHANGES] + more) or "only case, punctuation, spacing or links"

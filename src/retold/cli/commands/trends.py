@@ -66,6 +66,8 @@ def trends(
         if data == "-" and sys.stdin.isatty():
             note("Reading texts as you type them. End with Ctrl-D, or name a file instead.")
         if output is not None:
+            if is_live(Path(data)):
+                note(f"{output} is written when the input ends. For an endless one, use > instead.")
             trends(**given)
         elif sys.stdout.isatty():
             from retold.cli.live import watching
