@@ -152,7 +152,7 @@ def test_dates_that_where_leaves_out_still_settle_the_order(save):
         ("id,text\n", Columns(), "no rows"),
         ("id,text\n1,\n", Columns(), "is empty"),
         ("id,likes\nx,7\n", Columns(), "no 'text' column"),
-        ("a,b\nx,y\n", Columns(), "--text from: a, b"),
+        ("a,b\nx,y\n", Columns(), "--text.* from: a, b"),
         ("a,b\nx,y\n", Columns(text="c"), "no column 'c'"),
         ("id,text\n7,a\n8,b\n7,c\n", Columns(), "repeats the ids '7'"),
         ("id,text\n7,a\n,b\n", Columns(), "no id for 'b'"),

@@ -32,8 +32,9 @@ from retold.tables.header import Layout
 from retold.tables.kinds import document_kind, holds_documents
 from retold.tables.read import Source, needs_its_end, plain_line_ends, read_lines, read_piped
 from retold.tables.records import read_regular
+from retold.tables.texts import chat_columns, text_cells
 from retold.tables.times import TIME, parse_instants
-from retold.tables.values import as_names, as_text
+from retold.tables.values import as_names
 from retold.tables.where import NoMatch, matching_rows
 from retold.text.words import text_blocks
 
@@ -120,8 +121,10 @@ class _Picker:
         wanted = self._seen if self._columns.where else filter(None, self._roles.values())
         usable = cells.select(~pl.selectors.nested())
         absent = {name: pl.repeat(None, frame.height, eager=True) for name in wanted}
-        cells = pl.DataFrame(absent | usable.to_dict())
-        rows = {"text": as_text(cells[str(self._roles["text"])])}
+        readable = cells.drop(pl.selectors.nested() - pl.selectors.by_name(chat_columns(cells)))
+        texts = text_cells(readable, self._roles["text"])
+        cells = pl.DataFrame(absent | {texts.name: texts} | usable.to_dict())
+        rows = {"text": texts}
         if self._columns.html:
             from retold.tables.pages import without_html
 

@@ -9,7 +9,9 @@ Output = Annotated[
     Path | None,
     Option("-o", "--output", help="Write here: .parquet, .csv, .tsv, .jsonl or .xlsx."),
 ]
-TextColumn = Annotated[str | None, Option("--text", metavar="COLUMN", help="The text column.")]
+TextColumn = Annotated[
+    str | None, Option("--text", metavar="COLUMN", help="The text column, or several: first,last.")
+]
 IdColumn = Annotated[str | None, Option("--id", metavar="COLUMN", help="The id column.")]
 AgainstText = Annotated[
     str | None, Option("--against-text", metavar="COLUMN", help="The text column of --against.")

@@ -29,8 +29,9 @@ from retold.tables.documents import (
     require_texts,
 )
 from retold.tables.header import VERBATIM
+from retold.tables.texts import text_cells
 from retold.tables.times import Grain
-from retold.tables.values import as_text, count_rows
+from retold.tables.values import count_rows
 from retold.tables.where import NoMatch
 
 # The position of a row in the input. The name is one that no input is likely to have.
@@ -169,7 +170,7 @@ def _survey(reading: Reading, piece: pl.DataFrame, first_row: int) -> pl.DataFra
         found = reading.documents(piece, first_row)
     ids = pl.Series(dtype=pl.Int64) if found is None else found.ids
     about = {
-        "filled": as_text(flatten(piece)[str(reading.roles["text"])]).count(),
+        "filled": text_cells(flatten(piece), reading.roles["text"]).count(),
         "count": len(ids),
         "size": int(found.texts.str.len_bytes().cast(pl.Int64).sum()) if found else 0,
         "named": ids.dtype == pl.String and not ids.is_empty(),

@@ -11,10 +11,11 @@ import polars as pl
 from retold.runtime.errors import InputError
 from retold.runtime.limits import MAX_TEXT_BYTES
 from retold.runtime.progress import note, warn
-from retold.tables.columns import find_column, flatten, plain_name, require_column
+from retold.tables.columns import find_column, flatten, list_columns, plain_name
 from retold.tables.dates import check_date_order
 from retold.tables.header import SAMPLE_ROWS, VERBATIM, Layout
 from retold.tables.read import Source, read_table
+from retold.tables.texts import chat_columns, find_text, text_cells, text_parts
 from retold.tables.times import PRECISIONS, parse_times
 from retold.tables.values import (
     as_names,
@@ -143,22 +144,35 @@ def _read_times(
     return times.with_columns(time_precision=pl.when(pl.col("time").is_not_null()).then(precision))
 
 
+def _guess_text(cells: pl.DataFrame, roles: Roles) -> str:
+    """A chat is its turns, whatever title it has. Else the usual name, or the only words."""
+    if roles["text"] != "text" and (chats := chat_columns(cells)):
+        return ",".join(chats)
+    if roles["text"]:
+        return roles["text"]
+    others = cells.drop(*filter(None, roles.values())).select(pl.selectors.string())
+    wordy = [column.name for column in others if column.str.contains(r"\pL").any()]
+    if len(only := cells.columns if cells.width == 1 else wordy) != 1:
+        raise InputError(
+            "There is no 'text' column. Name one with --text, or several with commas between, "
+            f"from: {list_columns(cells)}."
+        )
+    return only[0]
+
+
 def find_roles(cells: pl.DataFrame, columns: Columns) -> Roles:
     roles: Roles = {}
     scalars = cells.select(~pl.selectors.nested())
     lists = cells.select(~pl.selectors.nested() | pl.selectors.list(~pl.selectors.nested()))
     for role, names in USUAL_NAMES.items():
         given = getattr(columns, role, None)
-        roles[role] = find_column(
-            cells if given else lists if role == "links" else scalars, names, given, f"--{role}"
-        )
-    if roles["text"] is None:
-        others = cells.drop(*filter(None, roles.values())).select(pl.selectors.string())
-        wordy = [column.name for column in others if column.str.contains(r"\pL").any()]
-        only = cells.columns if cells.width == 1 else wordy
-        roles["text"] = (
-            only[0] if len(only) == 1 else require_column(cells, ["text"], None, "--text")
-        )
+        if role == "text" and given:
+            roles[role] = find_text(cells, given, required=True)
+        else:
+            usable = cells if given else lists if role == "links" else scalars
+            roles[role] = find_column(usable, names, given, f"--{role}")
+    if not columns.text or not roles["text"]:
+        roles["text"] = _guess_text(cells, roles)
     if roles["title"] == roles["text"]:
         roles["title"] = None
     return roles
@@ -170,7 +184,8 @@ def note_guesses(cells: pl.DataFrame, roles: Roles, columns: Columns, from_file:
         for role in ("text", "id", "time", "source")
         if (name := roles[role]) and getattr(columns, role) is None and plain_name(name) != role
     ]
-    if guesses and from_file and cells.width == 1 and not Layout(ALL_NAMES).known(cells.columns):
+    is_list = from_file and cells.width == 1 and not cells.dtypes[0].is_nested()
+    if guesses and is_list and not Layout(ALL_NAMES).known(cells.columns):
         warn(f"The first row names the column: {guesses[0]}. A list with no header goes in a .txt.")
     elif guesses:
         note(f"Using the column {', '.join(guesses)}.")
@@ -231,7 +246,8 @@ def require_texts(name: str | None, count: int) -> None:
 
 def layout_for(columns: Columns) -> Layout:
     check_date_order(columns.date_order)
-    given = filter(None, [columns.text, columns.id, columns.time, columns.source])
+    texts = [columns.text, *text_parts(columns.text or "")]
+    given = filter(None, [*texts, columns.id, columns.time, columns.source])
     named = {role: getattr(columns, role, None) for role in USUAL_NAMES}
     synonyms = [[name] if name else USUAL_NAMES[role] for role, name in named.items()]
     return Layout([*given, *ALL_NAMES], synonyms=synonyms)
@@ -260,7 +276,7 @@ def documents_of(
     cells = flatten(frame)
     roles = find_roles(cells, columns)
     note_guesses(cells, roles, columns, from_file)
-    require_texts(roles["text"], as_text(cells[str(roles["text"])]).count())
+    require_texts(roles["text"], text_cells(cells, roles["text"]).count())
     found = choose_documents(frame, roles, columns, from_file=from_file, repeated_ids=repeated_ids)
     if VERBATIM not in table:
         return found
@@ -279,7 +295,7 @@ def choose_documents(
 ) -> Documents:
     """The documents of a table, or of the piece of one that starts at first_row."""
     cells = flatten(frame)
-    texts = as_text(cells[str(roles["text"])])
+    texts = written = text_cells(cells, roles["text"])
     _check_texts(texts)
     if columns.html:
         from retold.tables.pages import without_html
@@ -293,6 +309,8 @@ def choose_documents(
     # Rows that --where leaves out still show the order of day and month, and the precision.
     times = cache(lambda: _read_times(cells, roles["time"], columns.date_order, parse))
     visible = pl.DataFrame(frame.to_dict() | cells.to_dict() | {"id": ids})
+    if written.name not in cells.select(~pl.selectors.nested()):
+        visible = visible.with_columns(written)
     chosen = _rows_with_ids(ids, texts, matching_rows(visible, columns.where, roles, times))
     if not chosen.all():
         frame, ids, texts = frame.filter(chosen), ids.filter(chosen), texts.filter(chosen)

@@ -35,6 +35,8 @@ def _column(name: str, values: list[Any]) -> pl.Series:
     if kinds == {int}:
         is_wide = max(abs(value or 0) for value in values) >= 2**63
         return pl.Series(name, values, pl.Int128 if is_wide else pl.Int64)
+    if np.ndarray in kinds:  # As pandas reads the lists of a Parquet file.
+        values = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
     values = [None if _is_missing(value) else value for value in values]
     # Times go through text too, which lets dates, zones and their absence mix.
     clash = _mixes_times(values) or would_lose_digits(set(map(kind_of, values)))

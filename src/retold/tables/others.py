@@ -10,6 +10,7 @@ from retold.runtime.progress import warn
 from retold.tables.columns import find_column, flatten
 from retold.tables.documents import ALL_NAMES, Columns, find_roles
 from retold.tables.header import Layout
+from retold.tables.texts import find_text, text_parts
 
 
 def require_other(data: object, own: Columns) -> bool:
@@ -19,7 +20,8 @@ def require_other(data: object, own: Columns) -> bool:
 
 
 def other_layout(own: Columns, text: str, columns: Columns) -> Layout:
-    return Layout([*filter(None, [own.text, own.id, text, columns.id]), *ALL_NAMES])
+    given = [own.text, own.id, text, columns.id, *text_parts(own.text or text)]
+    return Layout([*filter(None, given), *ALL_NAMES])
 
 
 def read_like[T](
@@ -27,7 +29,7 @@ def read_like[T](
 ) -> T:
     """Where `own` names no column, the input's serves, if the table's `top` has one like it."""
     cells = flatten(top)
-    like_text, like_id = (name and find_column(cells, [name]) for name in (text, columns.id))
+    like_text, like_id = find_text(cells, text), columns.id and find_column(cells, [columns.id])
     id = like_id if own.id is None else own.id
     chosen = Columns(own.text or like_text, id, html=columns.html)
     try:

@@ -15,6 +15,7 @@ from retold.tables.header import VERBATIM, Layout
 from retold.tables.markdown import without_fence
 from retold.tables.mixed import WIDE_DIGITS, with_mixed_as_strings
 from retold.tables.shapes import pages_of_rows, rows_within
+from retold.tables.texts import chat_columns
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _SECOND_LINE = re.compile(rb"\n\s*+\S")
@@ -126,6 +127,8 @@ def _read_quickly(content: bytes, layout: Layout) -> pl.DataFrame | None:
 def _are_replies(frame: pl.DataFrame, layout: Layout) -> bool:
     """Whether each record may be a page of rows, with no expected column of its own."""
     cells = flatten(frame)
+    if not layout.edges and chat_columns(cells):
+        return False
     arrays = pl.selectors.list(pl.selectors.struct())
     return bool(cells.select(arrays).width) and not layout.known(cells.select(~arrays).columns)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from retold.tables.header import TOP_ROWS, Layout
+from retold.tables.texts import turn_fields
 
 type Rows = list[Any]
 
@@ -80,6 +81,8 @@ def _wrapped_rows(record: dict[str, Any], layout: Layout) -> Rows | None:
     if layout.synonyms and _known([record], Layout(layout.synonyms[0][:_SURE_NAMES])):
         return None  # An article is not its comments.
     arrays = [rows for _, rows in _fields(record) if isinstance(rows, list) and _are(dict, rows)]
+    if not layout.edges and any(turn_fields(rows[0]) for rows in arrays):
+        return None  # Nor is a chat its turns.
     best = max(arrays, key=lambda rows: (_known(rows, layout), len(rows)), default=None)
     return best if best and _known(best, layout) > _known([record], layout) else None
 
