@@ -24,8 +24,9 @@ def rewrite_manifest(study, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-def test_a_format_1_study_opens_and_grows(tmp_path):
-    study = retold.Study.open(shutil.copytree(FORMAT_1, tmp_path / "study"))
+@pytest.mark.parametrize("stored", [FORMAT_1, FORMAT_1.with_name("format_1_evidence_2")])
+def test_a_format_1_study_opens_and_grows(tmp_path, stored):
+    study = retold.Study.open(shutil.copytree(stored, tmp_path / "study"))
     assert study.memes["meme", "text", "origin", "sources"].rows() == [
         ("8f1c6ec93cf1d3c4", SAYING, "d0", 2)
     ]
