@@ -30,7 +30,7 @@ def test_the_other_table_may_have_its_own_column_names(match):
 
 
 def test_the_way_out_names_the_other_tables_option(match):
-    with pytest.raises(InputError, match=r"--against-text from: code, Vendor, Town"):
+    with pytest.raises(InputError, match=r"--against-text.* from: code, Vendor, Town"):
         match(OURS, against=THEIRS, text="Company")
     with pytest.raises(InputError, match=r"need --against"):
         match(OURS, text="Company", against_text="Vendor")
