@@ -80,8 +80,17 @@ def standalone(workers: int = 2, memory: str = "1g", cores: int = 1) -> Iterator
             psutil.wait_procs(started)
 
 
+def cpu_seconds() -> float:
+    """So far, of this process and all under it."""
+    total = 0.0
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 class Cost(NamedTuple):
-    """So far: CPU seconds of this process and all under it, and what Spark counted."""
+    """So far: CPU seconds, and what Spark counted."""
 
     cpu: float
     shuffled: int
@@ -89,16 +98,13 @@ class Cost(NamedTuple):
 
     @staticmethod
     def now(spark: SparkSession) -> Cost:
-        context, cpu = spark.sparkContext._jsc.sc(), 0.0
+        context = spark.sparkContext._jsc.sc()
         context.listenerBus().waitUntilEmpty()
         listed = context.statusStore().executorList(False)
         executors = [listed.apply(at) for at in range(listed.size())]
         jobs = context.statusStore().jobsList(None)
-        for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                cpu += sum(process.cpu_times()[:4])
         return Cost(
-            cpu,
+            cpu_seconds(),
             sum(executor.totalShuffleWrite() for executor in executors),
             sum(jobs.apply(at).numFailedTasks() for at in range(jobs.size())),
         )

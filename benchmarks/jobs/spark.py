@@ -28,7 +28,7 @@ from pyspark.sql import functions as sql
 
 import retold
 import retold.spark
-from benchmarks.cluster import Cost, kill, standalone
+from benchmarks.cluster import Cost, cpu_seconds, kill, standalone
 from benchmarks.harness import Contender, Trial
 from benchmarks.jobs import dedupe as near
 from benchmarks.jobs.trace import _grow, _new_path
@@ -37,8 +37,8 @@ from retold.spark.session import get_session
 from retold.spark.shards.dealing import SHARD_SIZE
 
 WORDS = {"shingle": f"word:{near.WIDTH}", "threshold": near.THRESHOLD}
-# Megabytes of text.
-SIZES = {"dedupe": (70, 140, 280), "trace": (5, 10, 20)}
+# Megabytes of text. On two threads, dedupe gives up to 134 to one task, and shuffles nothing.
+SIZES = {"dedupe": (150, 300, 600), "trace": (20, 40, 80)}
 WARM_UP_ROWS = 400
 # The fewest with which MinHashLSH misses a pair at the threshold as rarely as retold: 0.5%.
 TABLES = 4
@@ -136,7 +136,12 @@ def minutes(path: Path, engine: str, threads: int) -> Trial:
     retold.neighbors(_read(path)["text"].head(8000))
     if engine == "spark":
         _warm(job, path, threads)
-    return Trial(partial(job, path), lambda result: str(result.report))
+
+    def run() -> str:
+        before = cpu_seconds()
+        return f"{job(path).report} {cpu_seconds() - before:.0f} s of CPU"
+
+    return Trial(run, str)
 
 
 def _trace(path: Path) -> None:
@@ -213,7 +218,7 @@ def contenders(path: Path) -> list[Contender]:
     return [
         *(
             Contender(f"minhash, {label}", name, partial(tool, path, size))
-            for label, size in (("one task", None), ("shards", 100))
+            for label, size in (("one task", None), ("shards", SIZES["dedupe"][0]))
             for name, tool in (("retold on Spark", ours), ("MinHashLSH", spark_ml))
         ),
         Contender("minutes", "neighbors, local", partial(minutes, path, "local")),
