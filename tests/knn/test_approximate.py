@@ -34,7 +34,12 @@ def test_auto_reaches_its_recall_on_other_rows(name, target):
     assert search.computed < search.pairs / 5
 
 
-def test_auto_against_another_table():
+def test_a_small_join_is_exact():
+    assert run(phrases(6000), "jaro-winkler", Method(), first_target=2000, k=1)[2] == EXACT
+
+
+def test_auto_against_another_table(monkeypatch):
+    monkeypatch.setattr(auto, "_JOIN_PAIRS", 0)
     texts = phrases(14_000)[::-1]
     _, graph, recall = run(texts, "levenshtein", Method(recall=0.9), first_target=4000)
     assert recall.sampled > 0 and graph.best.neighbors.min() >= 4000

@@ -25,6 +25,8 @@ from retold.runtime.arrays import Ids
 
 # With fewer pairs than this for each query, an approximation saves nothing.
 _FEW_PAIRS_FOR_A_QUERY = 2000
+# A join is read match by match, so it is exact if that takes about a second.
+_JOIN_PAIRS, _JOIN_BYTE_PAIRS = 1e8, 1e11
 _SHARES = 8
 
 # Each step works on the graph, and gives the answers to judge it by. None is left if exact search
@@ -89,11 +91,22 @@ def _descend(search: Search, graph: Graph, rows: Ids, target: float) -> Steps:
         yield answers
 
 
+def _is_small_join(search: Search) -> bool:
+    compiled = isinstance(search.measure, StringMeasure | SparseMeasure)
+    if not compiled or search.mirrored or not search.first_target or search.pairs > _JOIN_PAIRS:
+        return False
+    sizes = search.texts.str.len_bytes().cast(float).to_numpy()
+    return bool(
+        sizes[: search.first_target].sum() * sizes[search.first_target :].sum() <= _JOIN_BYTE_PAIRS
+    )
+
+
 def auto(search: Search, graph: Graph, target: float) -> Recall:
     queries = len(search.queries)
     # About a tenth of the work. A smaller sample has a wider margin, and clearing it is work too.
     size = int(np.clip(queries // 160, 300, 1200))
-    if search.pairs <= max(_FEW_PAIRS_FOR_A_QUERY * queries, 2 * size * len(search.targets)):
+    few = max(_FEW_PAIRS_FOR_A_QUERY * queries, 2 * size * len(search.targets))
+    if search.pairs <= few or _is_small_join(search):
         exact(search, graph)
         return EXACT
     rows = sample_rows(search, size, purpose=1)
