@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import zipfile
@@ -258,6 +259,46 @@ def test_state_goes_on_without_reading_old_snapshots(tmp_path):
         assert result.table.equals(whole.table[day])
     assert result.log.equals(whole.log)
     assert retold.watch(tmp_path / "daily", state=tmp_path / "state").table.is_empty()
+
+
+def test_an_old_snapshot_that_was_compressed_is_not_new(tmp_path, caplog):
+    folder = write(HEALTHY[:3], tmp_path / "daily")
+    retold.watch(folder, state=tmp_path / "state")
+    (folder / "day0.csv.gz").write_bytes(gzip.compress((folder / "day0.csv").read_bytes()))
+    (folder / "day0.csv").unlink()
+    assert retold.watch(folder, state=tmp_path / "state").table.is_empty()
+    assert "changed" not in caplog.text
+
+
+def test_a_refused_snapshot_is_judged_again_once_rebuilt(tmp_path):
+    folder, state = write(damaged([6])[:7], tmp_path / "daily"), tmp_path / "state"
+    assert retold.watch(folder, state=state).alarm
+    again = retold.watch(folder, state=state)
+    assert again.alarm and again.table.is_empty()
+    rebuilt = retold.watch(write(HEALTHY[6:7], folder, 6), state=state)
+    assert rebuilt.table["snapshot", "alarm", "against"].rows() == [("day6.csv", False, "day5.csv")]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["30-12-2025", "1-1-2026", "02-01-2026"],
+        ["web_12.31.2025", "web_01.01.2026", "web_01.02.2026"],
+        ["11_01_2026", "12_01_2026", "01_02_2026"],
+        ["2026-01-02-2300", "2026-02-01-0100", "2027-01-01-0000"],
+        ["v13.20.1000", "v13.21.1000", "v14.1.1000"],
+    ],
+)
+def test_a_folder_is_in_order_of_date_without_its_logs_and_checksums(tmp_path, names):
+    for name in names:
+        for ending in (".csv", ".csv.md5", ".sha256", ".log"):
+            (tmp_path / (name + ending)).write_text("a,b\n")
+    assert retold.watch(tmp_path).table["snapshot"].to_list() == [f"{name}.csv" for name in names]
+
+
+def test_a_folder_of_nothing_but_logs_is_read(tmp_path):
+    (tmp_path / "monday.log").write_text("a b\n")
+    assert retold.watch(tmp_path).table["edges"].to_list() == [1]
 
 
 def test_late_rows_of_a_judged_period_are_reported(tmp_path, caplog):

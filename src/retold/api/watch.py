@@ -20,6 +20,7 @@ from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
 from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
+from retold.tables.content import split_suffix
 from retold.tables.edges import EdgeColumns
 from retold.tables.folders import is_study
 
@@ -70,15 +71,22 @@ def make_rules(threshold: float | Mapping[str, float] | None, settle: int, seed:
     return Rules(settle, threshold, seed)
 
 
+def _unpacked(name: str) -> str:
+    """An old snapshot is still itself once it has been compressed."""
+    return name[: len(name) - len(split_suffix(Path(name))[1])]
+
+
 def _unseen(entries: list[Entry], log: pl.DataFrame) -> list[Entry]:
     names, stamps = set(log["snapshot"]), set(log["stamp"].drop_nulls())
+    known, refused = set(map(_unpacked, names)), set(log[-1:].filter("alarm")["snapshot"])
     unseen, changed = [], []
     for entry in entries:
         if entry.stamp in stamps:
             continue
-        if entry.may_reuse_name or entry.name not in names:
+        rebuilt = entry is entries[-1] and entry.stamp and entry.name in refused
+        if entry.may_reuse_name or rebuilt or not entry.name or _unpacked(entry.name) not in known:
             unseen.append(entry)
-        elif entry.stamp:
+        elif entry.stamp and entry.name in names:
             changed.append(entry.name)
     if changed:
         warn(

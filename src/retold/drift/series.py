@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import date
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +13,15 @@ from retold.drift.reading import Reader
 from retold.drift.snapshot import Snapshot
 from retold.runtime.errors import InputError
 from retold.runtime.progress import Reporter, reporter, stage
+from retold.tables.content import split_suffix
 from retold.tables.networks import is_graph
 
-_NOT_SNAPSHOTS = re.compile(r"^[._]|^(readme|licen[cs]e)\b|\.(md|html|tmp|part)$|~$", re.IGNORECASE)
+_NOT_SNAPSHOTS = re.compile(
+    r"^[._]|^(readme|licen[cs]e|(md5|sha\d*)sums?)\b|~$"
+    r"|\.(md|html|tmp|part|lock|done|crc|sig|asc|(md5|sha\d*)(sum)?)$",
+    re.IGNORECASE,
+)
+_YEAR_LAST = re.compile(r"(?a)(?<!\d)(?<!\d{4}[-_.])(\d\d?)([-_.])(\d\d?)\2(\d{4})(?!\d)")
 
 
 class Entry(NamedTuple):
@@ -26,17 +34,34 @@ class Entry(NamedTuple):
     may_reuse_name: bool = False
 
 
-def _natural_order(path: Path) -> list[Any]:
+def _natural_order(name: str) -> list[Any]:
     """day2 comes before day10."""
-    parts = re.split(r"([0-9]+)", path.name)
-    return [[int(part) if at % 2 else part for at, part in enumerate(parts)], path.name]
+    parts = re.split(r"([0-9]+)", name)
+    return [[int(part) if at % 2 else part for at, part in enumerate(parts)], name]
+
+
+def _year_first(names: list[str]) -> list[str]:
+    """Turn dates such as 30-04-2026 round, by the order of day and month that spans less time."""
+    found = list(filter(None, map(_YEAR_LAST.search, names)))
+    spans = {}
+    for month, day in ((3, 1), (1, 3)):
+        with suppress(ValueError):
+            dates = [date(int(match[4]), int(match[month]), int(match[day])) for match in found]
+            spans[rf"\4-\{month}-\{day}"] = max(dates) - min(dates)
+    form = min(spans, key=spans.__getitem__, default=r"\g<0>")
+    return [_YEAR_LAST.sub(form, name, count=1) for name in names]
 
 
 def _folder(folder: Path) -> list[Path]:
     files = [path for path in folder.iterdir() if not _NOT_SNAPSHOTS.search(path.name)]
-    if not (files := sorted(filter(Path.is_file, files), key=_natural_order)):
-        raise InputError(f"The folder {folder} has no snapshots. Give one with a file for each.")
-    return files
+    if not (files := list(filter(Path.is_file, files))):
+        raise InputError(
+            f"The folder {folder} has no snapshots. Give one with a file for each, or name the "
+            f"files of its subfolders, as in {folder / '*' / 'edges.csv'}."
+        )
+    files = [path for path in files if split_suffix(path)[0] != ".log"] or files
+    places = map(_natural_order, _year_first([path.name for path in files]))
+    return [path for _, path in sorted(zip(places, files, strict=True))]
 
 
 def _stamp(path: Path) -> str | None:
