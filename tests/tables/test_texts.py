@@ -52,6 +52,25 @@ def test_a_chat_is_one_row_without_its_system_turn(tmp_path, name, record, count
     assert read_documents(path).texts.to_list() == TEXTS[:count]
 
 
+def test_only_some_turns_are_in_parts(tmp_path):
+    talks = [('Say "é"\nnow', "é"), ('[{"type": "text", "text": "\\x"}] is broken', "Yes")]
+    records = [{"messages": chat(talks[0], wrap=in_parts)}, {"messages": chat(talks[1])}]
+    texts = read_documents(save(tmp_path / "a.jsonl", records)).texts
+    assert texts.to_list() == ["\n\n".join(talk) for talk in talks]
+
+
+def test_chats_that_call_other_tools_differ(tmp_path):
+    def calling(name, arguments):
+        calls = [{"function": {"name": name, "arguments": arguments}}]
+        turn = {"role": "assistant", "content": None, "tool_calls": calls}
+        return {"messages": [*chat(TALKS[0]), turn]}
+
+    weather, post = calling("weather", "Oslo tomorrow"), calling("send_letter", "to my landlord")
+    path = save(tmp_path / "a.jsonl", [{"messages": chat(TALKS[0])}, weather, post, weather])
+    assert read_documents(path).texts[0] == TEXTS[0]
+    assert retold.dedupe(path).table["representative"].to_list() == [0, 1, 2, 1]
+
+
 def test_chats_that_pandas_read_from_parquet(tmp_path):
     path = save(tmp_path / "a.parquet", [{"messages": chat(talk)} for talk in TALKS])
     assert read_documents(pd.read_parquet(path)).texts.to_list() == TEXTS

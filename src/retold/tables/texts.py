@@ -11,6 +11,7 @@ from retold.tables.values import as_text
 _TURNS = (("role", "content"), ("from", "value"))
 # Thousands of chats may start with one set of instructions, which would make them all alike.
 _INSTRUCTORS = ["system", "developer"]
+_CALLS = ("tool_calls", "function_call")
 
 
 def turn_fields(names: Collection[str]) -> tuple[str, str] | None:
@@ -29,6 +30,19 @@ def chat_columns(cells: pl.DataFrame) -> list[str]:
     return [name for name, dtype in cells.schema.items() if turn_fields(_listed_fields(dtype))]
 
 
+def _without_parts(words: pl.Expr) -> pl.Expr:
+    """Where only some turns are in parts, the reader has made JSON text of those."""
+    in_parts = words.str.contains(r'(?s)\A\[\{.*"type": ?"text"')
+    parts = pl.when(in_parts).then(words).str.extract_all(r'"text": ?"(?:[^"\\]|\\.)*"')
+    texts = parts.list.eval(("{" + pl.element() + "}").str.json_path_match("$.text"))
+    return pl.coalesce(texts.list.join("\n").replace("", None), words)
+
+
+def _call(name: str) -> pl.Expr:
+    call = pl.struct(pl.element().struct.field(name)).struct.json_encode()
+    return pl.when(~call.is_in([f'{{"{name}":null}}', f'{{"{name}":[]}}'])).then(call)
+
+
 def _read_column(column: pl.Series) -> pl.Series:
     fields = _listed_fields(column.dtype)
     if (turn := turn_fields(fields)) is None:
@@ -38,8 +52,12 @@ def _read_column(column: pl.Series) -> pl.Series:
         words = words.list.eval(pl.element().struct.field("text")).list.join("\n")
     elif fields[turn[1]].is_nested():
         return as_text(column)
+    else:
+        words = _without_parts(words.cast(pl.String))
+    if calls := [_call(name) for name in _CALLS if name in fields]:
+        words = pl.concat_str(words, *calls, separator="\n", ignore_nulls=True).replace("", None)
     spoken = pl.when(speaker.cast(pl.String).is_in(_INSTRUCTORS)).then(None).otherwise(words)
-    return as_text(column.list.eval(spoken.cast(pl.String)).list.join("\n\n"))
+    return as_text(column.list.eval(spoken).list.join("\n\n"))
 
 
 def text_parts(name: str, names: Collection[str] = ()) -> list[str]:
