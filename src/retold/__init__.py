@@ -45,6 +45,8 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     # Importing on first use keeps `retold --help` clear of numba and Polars.
+    if name == "sketches":
+        return import_module("retold.sketches")
     if name not in __all__:
         raise AttributeError(f"module 'retold' has no attribute {name!r}")
     return getattr(import_module(f"retold.api.{name.lower()}"), name)

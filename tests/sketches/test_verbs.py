@@ -1,6 +1,9 @@
 """What every sketch does alike."""
 
 import random
+import subprocess
+import sys
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -57,6 +60,21 @@ def answers(sketch):
         getattr(sketch, name)(*given) for name, given in questions.items() if hasattr(sketch, name)
     )
     return [np.asarray(answer, object).tolist() for answer in found]
+
+
+def test_a_counter_is_subtracted_as_it_was_added():
+    sketch = sk.CountingBloomFilter(40).update(Counter(a=3))
+    sketch.subtract(Counter(a=3))
+    assert "a" not in sketch
+
+
+def test_import_retold_is_enough():
+    subprocess.run([sys.executable, "-c", "import retold; retold.sketches.DGIM"], check=True)
+
+
+@each(OF_ITEMS)
+def test_a_counter_keeps_its_counts(make):
+    assert make().update(Counter(a=3, b=1)).to_bytes() == make().update(list("aaab")).to_bytes()
 
 
 @each(OF_ITEMS)

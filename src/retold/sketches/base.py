@@ -9,7 +9,7 @@ import polars as pl
 
 from retold.runtime.arrays import Array, Hashes
 from retold.runtime.errors import InputError, require_range
-from retold.sketches.items import Items, as_column, as_item, map_hashes
+from retold.sketches.items import Items, as_column, as_item, map_hashes, with_repeats
 from retold.sketches.packing import like, pack, require, unpacked
 
 MAX_COUNT = 2**63 - 1
@@ -132,7 +132,7 @@ class Sketch(Stored):
 
     def update(self, items: Items) -> Self:
         """Add a list, or an Arrow, Polars, pandas or NumPy column."""
-        column = as_column(items)
+        column = as_column(with_repeats(items))
         self._settle()
         total = self._room_for(len(column))
         self._take(column)

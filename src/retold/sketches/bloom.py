@@ -10,7 +10,15 @@ from retold.runtime.arrays import Bools, Bytes, Hashes
 from retold.runtime.errors import InputError
 from retold.runtime.jit import bare_kernel, kernel
 from retold.sketches.base import HashSketch, fraction, whole, zeros
-from retold.sketches.items import Items, as_column, hash_column, hash_content, hash_item, map_hashes
+from retold.sketches.items import (
+    Items,
+    as_column,
+    hash_column,
+    hash_content,
+    hash_item,
+    map_hashes,
+    with_repeats,
+)
 from retold.sketches.slots import fill_slots, spread, spread_blocks
 
 _THREE, _SEVEN, _ONE = np.uint64(3), np.uint64(7), np.uint64(1)
@@ -182,4 +190,4 @@ class CountingBloomFilter(_Filter):
 
     def subtract(self, items: Items) -> None:
         """Undo an `update`."""
-        self._remove(hash_column(as_column(items), self._seed))
+        self._remove(hash_column(as_column(with_repeats(items)), self._seed))

@@ -3,6 +3,7 @@
 Stored sketches hold these hashes, so a change here is a change of their format.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -131,6 +132,10 @@ def as_series(values: Items, advice: str = _KINDS) -> pl.Series:
     if values.has_nulls():
         raise InputError(f"{values.null_count():,} of the values are missing. Drop or fill them.")
     return values
+
+
+def with_repeats(items: Items) -> Items:
+    return items.elements() if isinstance(items, Counter) else items
 
 
 def as_column(items: Items) -> pl.Series:
