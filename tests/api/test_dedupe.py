@@ -130,6 +130,12 @@ def test_clusters_and_weakest_merges(versions):
     assert result.weakest(1).drop("score").rows() == [("second", "first", '"10" → "12"')]
 
 
+@pytest.mark.parametrize(("link", "shown"), [("http://b.test", "…"), ("http://a.test",) * 2])
+def test_a_wording_has_a_link_only_if_all_members_do(link, shown):
+    texts = [f"Pay the fee at {link} today", "PAY THE FEE AT http://a.test TODAY"]
+    assert retold.dedupe(texts).clusters["wording"].item() == f"Pay the fee at {shown} today"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [

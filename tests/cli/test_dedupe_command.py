@@ -20,6 +20,7 @@ def test_it_writes_the_result_the_kept_rows_and_the_clusters(cli, tmp_path):
     assert (tmp_path / "clean.csv").read_text() == ROWS
     assert "closed for … days" in (tmp_path / "clusters.csv").read_text()
     assert "char:3" in done.stderr
+    assert "Wrote clean.csv.\nWrote clusters.csv." in done.stderr
     assert '"10" → "12"' in done.stderr
 
 

@@ -20,11 +20,20 @@ _PIECE = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
 _MARKS = re.compile(r"(?<!\d)\W|\W(?!\d)")  # The point in 1.5 counts.
 
 
+def _mark_varied_links(members: pl.DataFrame) -> pl.DataFrame:
+    """A link is no word, so it would pass for shared. Put a word of the row's own in its place."""
+    text, link = pl.col("text"), r"https?://\S*"
+    varied = text.str.extract_all(link).list.join(" ").n_unique().over("cluster") > 1
+    marked = text.str.replace_all(link, pl.format(" link{}", "row"))
+    return members.with_columns(text=pl.when(varied).then(marked).otherwise(text))
+
+
 def shared_wording(texts: pl.Series, clusters: Ids) -> pl.DataFrame:
     """Give each cluster's first text, less the words that another of its texts lacks."""
-    words = split_words(texts, unwrap=False)
-    rows = np.repeat(np.arange(len(texts)), np.diff(words.offsets))
     members = pl.DataFrame({"cluster": clusters, "text": texts}).with_row_index("row")
+    members = _mark_varied_links(members)
+    words = split_words(members["text"], unwrap=False)
+    rows = np.repeat(np.arange(len(texts)), np.diff(words.offsets))
     firsts = members.group_by("cluster").agg(pl.col("row", "text").first(), size=pl.len())
     every_word = pl.DataFrame(
         {

@@ -79,10 +79,13 @@ def dedupe(
         else:
             check_outputs([output, keep, clusters], [data, against])
         result = dedupe(**given)
+        for path in filter(None, [keep, clusters]):
+            note(f"Wrote {path}.")
         if output is None and shows_text(output):
             if (largest := result.largest()).height:
                 print_table(largest["size", "representative", "wording"], "The largest clusters")
-            note("Save the result with -o, --keep or --clusters.")
+            if keep is None and clusters is None:
+                note("Save the result with -o, --keep or --clusters.")
         elif isinstance(result, Deduplication):
             emit(result.with_text() if shows_text(output) else result.table, output)
         else:
