@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import select
 import subprocess
 import sys
@@ -16,10 +17,10 @@ PATIENCE = 120
 
 
 @contextmanager
-def running(*arguments, stdout=subprocess.PIPE):
+def running(*arguments, stdout=subprocess.PIPE, stderr=None):
     command = [sys.executable, "-m", "retold", "trends", *map(str, arguments)]
     terminal = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
-    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=stdout, env=terminal) as child:
+    with subprocess.Popen(command, 0, None, subprocess.PIPE, stdout, stderr, env=terminal) as child:
         try:
             yield child
         finally:
@@ -56,6 +57,19 @@ def test_a_quiet_stream_of_lines_closes_its_window_by_the_clock():
         child.stdin.write(b"flood warning\n")
         row = json.loads(read_until(child.stdout.fileno(), b"\n"))
     assert (row["term"], row["closed"]) == ("flood warning", True)
+
+
+def test_a_note_goes_above_the_open_window_where_it_is_not_erased():
+    ours, theirs = pty.openpty()
+    with running("--window", "all", stdout=theirs, stderr=theirs) as child:
+        child.stdin.write(b'{"text": "flood warning"}\n')
+        read_until(ours, b"so far")
+        child.stdin.write(b'{"text": "flo\n{"text": "flood warning"}\n')
+        seen = read_until(ours, b"Left out")
+    os.close(ours)
+    os.close(theirs)
+    # The table's lines are cleared, and then comes the note.
+    assert re.search(rb"\x1b\[2K(\x1b\[33m)?So far: Left out", seen)
 
 
 def test_a_terminal_shows_the_open_window_as_plain_text():

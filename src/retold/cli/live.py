@@ -11,8 +11,8 @@ from rich.live import Live
 from rich.text import Text
 
 from retold.cli.output import as_table
-from retold.cli.terminal import console, printable
-from retold.runtime.progress import note
+from retold.cli.terminal import TerminalReporter, console, printable
+from retold.runtime.progress import note, reporter
 
 _LAST_WINDOWS = 3
 
@@ -69,15 +69,16 @@ class Screen:
 
 @contextmanager
 def watching(*, endless: bool) -> Iterator[Screen]:
-    # Notes go above the table only if they share its terminal.
     live = Live(
         console=console(),
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
-        redirect_stderr=sys.stderr.isatty(),
+        redirect_stderr=False,
     )
-    with live:
+    # Notes that share the table's terminal must go through its console, or it would erase them.
+    notes = TerminalReporter(live.console) if sys.stderr.isatty() else reporter.get()
+    with live, reporter.set(notes):
         live.console.show_cursor()  # Ctrl-C exits without unwinding, and would leave it hidden.
         yield (screen := Screen(live, endless=endless))
         screen.finish()

@@ -27,8 +27,8 @@ def console(*, stderr: bool = False) -> Console:
 
 
 class TerminalReporter(Reporter):
-    def __init__(self) -> None:
-        self._console = console(stderr=True)
+    def __init__(self, screen: Console | None = None) -> None:
+        self._console = screen or console(stderr=True)
         self._said_compiling = False
         self._bars = Progress(
             TextColumn("{task.description}", markup=False),
