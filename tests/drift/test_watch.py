@@ -270,6 +270,21 @@ def test_an_old_snapshot_that_was_compressed_is_not_new(tmp_path, caplog):
     assert "changed" not in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("form", "judged"),
+    [("2026-05-{:02}", [5]), ("{:02}.05.2026", [5]), ("b{}", [2, 5]), ("20260501-{}", [2, 5])],
+)
+def test_a_day_filled_in_late_is_not_the_newest(tmp_path, caplog, form, judged):
+    def run(*days):
+        for day in days:
+            HEALTHY[day].write_csv(tmp_path / f"{form.format(day)}.csv")
+        return retold.watch(tmp_path, state=tmp_path / "state").table["snapshot"].to_list()
+
+    run(1, 3, 4)
+    assert run(2, 5) == [f"{form.format(day)}.csv" for day in judged]
+    assert ("Older than" in caplog.text) == (2 not in judged)
+
+
 def test_a_refused_snapshot_is_judged_again_once_rebuilt(tmp_path):
     folder, state = write(damaged([6])[:7], tmp_path / "daily"), tmp_path / "state"
     assert retold.watch(folder, state=state).alarm

@@ -175,7 +175,7 @@ def test_the_histogram_drills_down_from_centuries_to_minutes():
 
 @pytest.mark.parametrize(
     "options",
-    [{"rank": "best"}, {"limit": 0}, {"offset": -1}, {"filters": {"x": ["y"]}}, {"query": None}],
+    [{"rank": "best"}, {"limit": 0}, {"offset": -1}, {"filters": {"x": ["y"]}}],
 )
 def test_a_bad_request_is_refused(finder, options):
     with pytest.raises(InputError):

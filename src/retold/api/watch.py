@@ -13,14 +13,13 @@ from retold.api.series import open_series
 from retold.drift.log import SCHEMA, SHOWN, log_row
 from retold.drift.measures import MEASURES
 from retold.drift.reading import Reader
-from retold.drift.series import Entry, is_path, read_in_turn
+from retold.drift.series import is_path, read_in_turn
 from retold.drift.state import load_state, locked, save_state
+from retold.drift.unseen import unseen_entries
 from retold.drift.watcher import Rules, judge
 from retold.runtime.arguments import checked
 from retold.runtime.errors import InputError, require_choice, require_range
-from retold.runtime.progress import warn
 from retold.runtime.threads import use_threads
-from retold.tables.content import split_suffix
 from retold.tables.edges import EdgeColumns
 from retold.tables.folders import is_study
 
@@ -71,31 +70,6 @@ def make_rules(threshold: float | Mapping[str, float] | None, settle: int, seed:
     return Rules(settle, threshold, seed)
 
 
-def _unpacked(name: str) -> str:
-    """An old snapshot is still itself once it has been compressed."""
-    return name[: len(name) - len(split_suffix(Path(name))[1])]
-
-
-def _unseen(entries: list[Entry], log: pl.DataFrame) -> list[Entry]:
-    names, stamps = set(log["snapshot"]), set(log["stamp"].drop_nulls())
-    known, refused = set(map(_unpacked, names)), set(log[-1:].filter("alarm")["snapshot"])
-    unseen, changed = [], []
-    for entry in entries:
-        if entry.stamp in stamps:
-            continue
-        rebuilt = entry is entries[-1] and entry.stamp and entry.name in refused
-        if entry.may_reuse_name or rebuilt or not entry.name or _unpacked(entry.name) not in known:
-            unseen.append(entry)
-        elif entry.stamp and entry.name in names:
-            changed.append(entry.name)
-    if changed:
-        warn(
-            f"Not read again, though changed since an earlier run: {changed[-1]!r}"
-            + (f" and {len(changed) - 1:,} more." if changed[1:] else ".")
-        )
-    return unseen
-
-
 @checked
 def watch(
     snapshots: Any,
@@ -142,7 +116,7 @@ def watch(
         with nullcontext() if folder is None else locked(folder):
             memory, log = load_state(folder, options)
             rows = []
-            for entry, snapshot in read_in_turn(_unseen(entries, log), "Watching"):
+            for entry, snapshot in read_in_turn(unseen_entries(entries, log), "Watching"):
                 name = entry.name or str(memory.steps)
                 verdict, memory = judge(memory, name, snapshot, rules)
                 rows.append(log_row(name, snapshot, verdict) | {"stamp": entry.stamp})

@@ -40,7 +40,7 @@ def _natural_order(name: str) -> list[Any]:
     return [[int(part) if at % 2 else part for at, part in enumerate(parts)], name]
 
 
-def _year_first(names: list[str]) -> list[str]:
+def year_first(names: list[str]) -> list[str]:
     """Turn dates such as 30-04-2026 round, by the order of day and month that spans less time."""
     found = list(filter(None, map(_YEAR_LAST.search, names)))
     spans = {}
@@ -60,7 +60,7 @@ def _folder(folder: Path) -> list[Path]:
             f"files of its subfolders, as in {folder / '*' / 'edges.csv'}."
         )
     files = [path for path in files if split_suffix(path)[0] != ".log"] or files
-    places = map(_natural_order, _year_first([path.name for path in files]))
+    places = map(_natural_order, year_first([path.name for path in files]))
     return [path for _, path in sorted(zip(places, files, strict=True))]
 
 
