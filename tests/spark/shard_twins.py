@@ -10,6 +10,7 @@ import polars as pl
 from retold.graphs.components import components
 from retold.memes.influence import rank_edges
 from retold.spark.shards.parcels import Inbox, Send, pack_parcels, shard_of
+from retold.spark.tracing.parts import FILES, Part
 
 
 @dataclass
@@ -33,6 +34,17 @@ class ListMail:
         return self.collect(name).take(name)
 
 
+class OnceMail(ListMail):
+    """Spark would run a relayed step again for every reader, so a second one fails here."""
+
+    def __init__(self, parcels):
+        self._unread = [parcels]
+
+    @property
+    def parcels(self):
+        return self._unread.pop()
+
+
 @dataclass
 class ListShards:
     count: int
@@ -44,6 +56,9 @@ class ListShards:
         for shard in range(self.count):
             sent += pack_parcels(step(Inbox(shard, [parcels.filter(to=shard)])), shard, shard)
         return ListMail(pl.concat(sent))
+
+    def relay(self, label, step, *mail):
+        return OnceMail(self.run(label, step, *mail).parcels)
 
     def share(self, value):
         return SimpleNamespace(value=value)
@@ -74,14 +89,12 @@ def rank_rows(mail, name, starts):
 
 def stored_tables(mails):
     """Join the lines of each file, as Spark's writer would, and the parts of each table."""
-    parcels = sum(mails[1:], mails[0]).parcels.filter(pl.col("name").str.starts_with("file "))
-    files = (
-        parcels.sort("sender", "serial").group_by("name", "sender", maintain_order=True).agg("rows")
-    )
+    parcels = sum(mails[1:], mails[0]).parcels.filter(pl.col("name").str.starts_with(FILES))
+    files = parcels.sort("sender", "serial").group_by("name", maintain_order=True).agg("rows")
     tables = {}
-    for name, _, lines in files.iter_rows():
+    for name, lines in files.iter_rows():
         part = pl.read_parquet(b"".join(line + b"1" for line in lines))
-        tables.setdefault(name.removeprefix("file ").replace("-", "/"), []).append(part)
+        tables.setdefault(Part.named(name.removeprefix(FILES)).table, []).append(part)
     return {name: pl.concat(parts) for name, parts in tables.items()}
 
 

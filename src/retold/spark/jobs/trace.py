@@ -121,7 +121,7 @@ def _send(starts: Ints, blank: pl.DataFrame, documents: Documents, first_row: in
 
 def _deal(plan: Plan, blank: pl.DataFrame) -> Mail:
     """Give the documents of each shard, with the columns of `blank` and unique ids."""
-    documents = plan.deal(partial(_send, plan.starts, blank))
+    documents = plan.relay(partial(_send, plan.starts, blank))
     inputs = plan.sample.filter(pl.col("row").is_in(plan.starts.tolist()))["corpus"]
     if not all(corpus.ids_given for corpus in plan.corpora):
         nameless = [None if plan.corpora[input].ids_given else input for input in inputs]

@@ -105,12 +105,16 @@ class Plan:
         bounds = np.concatenate([*starts, [total]])
         return cls(corpora, Shards(spark, bounds.size - 1), bounds, pl.concat(samples))
 
-    def deal(self, deal: Deal) -> Mail:
-        """Post what deal(documents, their first row, their corpus) sends, for each piece."""
+    def relay(self, deal: Deal) -> Mail:
+        """Post what deal(documents, their first row, their corpus) sends, for one step to read."""
         parts = []
         for number, corpus in enumerate(self.corpora):
             pieces = self.sample.filter(corpus=number).group_by("position").agg(pl.min("row"))
             work = partial(_deal_piece, corpus.reading, deal, number, dict(pieces.iter_rows()))
             parts.append(corpus.source.map(work, PARCELS))
+        return Mail(reduce(DataFrame.union, parts))
+
+    def deal(self, deal: Deal) -> Mail:
+        """As `relay`, but saved for any number of steps."""
         with stage("Dealing documents"):
-            return Mail(settle(reduce(DataFrame.union, parts)))
+            return Mail(settle(self.relay(deal).parcels))

@@ -81,10 +81,12 @@ def _cut(send: Send, home: int) -> Iterator[tuple[int, pl.DataFrame]]:
     if (to[1:] < to[:-1]).any():
         # NumPy sorts short keys by counting.
         table = table[np.argsort(to.astype(np.min_scalar_type(to.max())), stable=True)]
+        bounds = offsets_of(np.bincount(to)).tolist()
+    else:
+        bounds = np.searchsorted(to, np.arange(to.max(initial=0) + 2, dtype=np.int32)).tolist()
     if home not in to:  # So a shard that is sent no rows still knows the columns.
         yield home, table.clear()
     step = 1 + int(len(table) * _PARCEL_BYTES / (table.estimated_size() + 1))
-    bounds = offsets_of(np.bincount(to)).tolist()
     for shard in np.flatnonzero(np.diff(bounds)).tolist():
         for start in range(bounds[shard], bounds[shard + 1], step):
             yield shard, table.slice(start, min(step, bounds[shard + 1] - start))

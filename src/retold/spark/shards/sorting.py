@@ -66,5 +66,5 @@ def sort_tables(shards: Shards, tables: Mapping[str, Mail], size: int, finish: F
         sample = samples.take(f"sample of {name}")
         cuts[name] = choose_cuts(sample, min(int(sample["weight"].sum()) // size + 1, shards.count))
     kept = (mail.kept(f"unsorted {name}") for name, mail in tables.items())
-    routed = shards.run("Sorting tables", partial(_route, cuts), *kept)
+    routed = shards.relay("Sorting tables", partial(_route, cuts), *kept)
     return shards.run("Making tables", partial(_sort, list(tables), finish), routed)

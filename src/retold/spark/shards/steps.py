@@ -1,12 +1,12 @@
 """Run a step on every shard, while Spark carries the parcels and repeats what fails."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
+from itertools import chain
 from typing import Protocol
 
 import polars as pl
-from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
 
 from retold.runtime.progress import stage
@@ -60,10 +60,9 @@ def _open(parcels: pl.DataFrame) -> pl.DataFrame:
 
 
 def _deliver(step: Step, parcels: Iterator[pl.DataFrame]) -> Frames:
-    context = TaskContext.get()
-    assert context is not None
-    shard = context.partitionId()
-    return pack_parcels(step(Inbox(shard, parcels)), shard, shard)
+    first = next(parcels)
+    shard = first["to"][0]
+    return pack_parcels(step(Inbox(shard, chain([first[1:]], parcels))), shard, shard)
 
 
 @dataclass(frozen=True)
@@ -74,12 +73,27 @@ class Shards:
     count: int
 
     def run(self, label: str, step: Step, *mail: Mail) -> Mail:
+        """Save what the step sends, for any number of later steps."""
+        with stage(label), configured(self.spark, _SMALL_BATCHES):
+            return Mail(settle(self._apply(step, mail)))
+
+    def relay(self, label: str, step: Step, *mail: Mail) -> Mail:
+        """For mail that is read only once. It is made as it is read, and never saved."""
+        with stage(label), configured(self.spark, _SMALL_BATCHES):
+            return Mail(self._apply(step, mail))
+
+    @cached_property
+    def _labels(self) -> DataFrame:
+        """An empty parcel that tells each shard its number. In a union, its task has another."""
+        numbers = self.spark.range(self.count, numPartitions=self.count)
+        return numbers.selectExpr("''", "int(id)", "0", "0", "binary('')").toDF(*PARCELS)
+
+    def _apply(self, step: Step, mail: Sequence[Mail]) -> DataFrame:
         inboxes = [part.parcels for part in mail if part.at_home]
         if moving := [part.parcels for part in mail if not part.at_home]:
             parcels = reduce(DataFrame.union, moving)
             inboxes.append(parcels.repartitionById(self.count, parcels["to"]))
-        with stage(label), configured(self.spark, _SMALL_BATCHES):
-            return Mail(settle(map_partitions(beside(*inboxes), partial(_deliver, step), PARCELS)))
+        return map_partitions(beside(self._labels, *inboxes), partial(_deliver, step), PARCELS)
 
     def share[T](self, value: T) -> Shared[T]:
         """Send a value of bounded size to each executor once."""

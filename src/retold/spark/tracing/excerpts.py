@@ -15,7 +15,6 @@ from retold.runtime.arrays import Hashes, Ids, Ints, offsets_of
 from retold.spark.shards.parcels import Inbox, Send
 from retold.text.words import WORD, Words, row_blocks
 
-EXCERPTS = ("excerpts", "excerpt words", "excerpt entries")
 _MARGIN_WORDS = 22
 _WANTED_AT_ONCE = 1 << 15
 
@@ -35,13 +34,13 @@ def _lend(wanted: pl.DataFrame, words: Words, about: pl.DataFrame, shingle: int)
     places = (entries & PLACE_MASK).astype(np.int64)
     rows = np.searchsorted(words.offsets, places, "right") - 1
     line = borrowers.astype(np.int64) << 32
+    # Sorting starts and ends apart keeps their union. A stable sort only has three runs to merge.
     firsts, stops = (
-        np.sort(np.tile(line, 3) + at) for at in _windows(words, places, rows, shingle)
+        np.sort(np.tile(line, 3) + at, stable=True) for at in _windows(words, places, rows, shingle)
     )
-    # Sorting starts and ends apart keeps their union.
     apart = np.flatnonzero(firsts >= np.append(-1, stops[:-1]))
     firsts, stops = firsts[apart], stops[np.append(apart, stops.size)[1:] - 1]
-    sizes, to = stops - firsts, firsts >> 32
+    sizes, to = stops - firsts, (firsts >> 32).astype(np.int32)
     _, taken = expand_ranges(firsts & 0xFFFFFFFF, stops & 0xFFFFFFFF)
     owners = np.searchsorted(words.offsets, firsts & 0xFFFFFFFF, "right") - 1
     where = {"first": (firsts & 0xFFFFFFFF) - words.offsets[owners], "size": sizes}
@@ -59,7 +58,8 @@ def lend_excerpts(
     wanted: pl.DataFrame, words: Words, about: pl.DataFrame, shingle: int
 ) -> Iterator[Send]:
     """Lend each `borrower` the words around an `entry`, and what `about` says of its document."""
-    wanted = wanted.sort("borrower")
+    place = pl.col("entry") & int(PLACE_MASK)
+    wanted = wanted.sort(pl.col("borrower").cast(pl.UInt64) * 2**32 + place)
     bounds = offsets_of(np.bincount(wanted["borrower"].to_numpy()))
     for low, high in row_blocks(bounds, _WANTED_AT_ONCE) or [(0, 0)]:
         yield from _lend(wanted[bounds[low] : bounds[high]], words, about, shingle)

@@ -107,7 +107,7 @@ def _warn_of_crowding(loads: pl.DataFrame, shard_size: int) -> None:
 def gather_families(shards: Shards, intake: Intake, found: Mail, shard_size: int) -> Mail:
     """Give the mail with each shard's "links", and that for `take_documents`."""
     starts = intake.starts
-    mail = shards.run("Finding overlaps", partial(_number, starts), found.only("spans"))
+    mail = shards.relay("Finding overlaps", partial(_number, starts), found.only("spans"))
     joined = shards.run("Joining overlaps", partial(_join, starts), mail, found.only("links"))
     components = graphs.find_components(joined, starts)
     routed = shards.run(

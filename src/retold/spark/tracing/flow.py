@@ -131,7 +131,7 @@ def trace_flow(shards: Shards, kind: str, intake: Intake, grouped: Mail) -> tupl
     flow = shards.run("Tracing flow", partial(_trace, kind, starts), mail, intake.facts)
     if kind == "all":
         step = partial(_rank_all_earlier, starts)
-        scores = shards.run("Ranking documents", step, grouped.only("all holders"))
+        scores = shards.relay("Ranking documents", step, grouped.only("all holders"))
     else:
         scores = graphs.rank_rows(flow, "score", starts)
     if ready.collect("count").take("count")["len"].sum():

@@ -39,7 +39,7 @@ def _name(nameless: Sequence[int | None], inbox: Inbox) -> Sends:
 def name_documents(shards: Shards, documents: Mail, nameless: Sequence[int | None]) -> Mail:
     """`nameless` has the number of each shard's input, or None if that has ids of its own."""
     counted = shards.run("Counting copies", partial(_count, nameless), documents)
-    before = shards.run("Numbering copies", _count_before, counted.only("contents"))
+    before = shards.relay("Numbering copies", _count_before, counted.only("contents"))
     named = shards.run("Making ids", partial(_name, nameless), before, counted.kept("documents"))
     return named.kept("documents")
 
@@ -66,7 +66,7 @@ def _drop(inbox: Inbox) -> Sends:
 def drop_repeats(shards: Shards, documents: Mail) -> Mail:
     """Ids are unique within each shard, which has documents of one input."""
     listed = shards.run("Listing ids", partial(_list_ids, shards.count), documents)
-    repeats = shards.run("Comparing ids", _find_repeats, listed.only("ids"))
+    repeats = shards.relay("Comparing ids", _find_repeats, listed.only("ids"))
     return shards.run("Dropping repeats", _drop, repeats, listed.kept("documents")).kept(
         "documents"
     )

@@ -83,7 +83,7 @@ class Linking:
         keep = partial(self._store_postings, intake.first_words) if words <= MOST_WORDS else None
         indexed = matching.index(shards, intake.timed, keep)
         found = matching.run(shards, intake.timed, indexed)
-        mail = shards.run("Placing passages", self._place, found.only("spans"), intake.timed)
+        mail = shards.relay("Placing passages", self._place, found.only("spans"), intake.timed)
         links = found.only("links")
         return shards.run("Storing passages", self._finish_passages, mail, links), indexed
 
@@ -91,7 +91,7 @@ class Linking:
         self, shards: Shards, intake: Intake, found: Mail, passages: Mail
     ) -> Mail:
         asked = found.only("ends") + passages.only("spans")
-        mail = shards.run("Placing sentences", self._answer, asked, intake.texts, intake.facts)
+        mail = shards.relay("Placing sentences", self._answer, asked, intake.texts, intake.facts)
         return shards.run("Storing sentences", self._finish, mail, found.kept("rewordings"))
 
     def _store_postings(

@@ -45,7 +45,7 @@ class Listing:
         found = matching.run(plan.shards, documents)
         if self.reworded:
             return self.compare(found.rows("links", "a int, b int").distinct(), documents)
-        mail = plan.shards.run("Placing passages", self._answer, found.only("spans"), documents)
+        mail = plan.shards.relay("Placing passages", self._answer, found.only("spans"), documents)
         mail = plan.shards.run("Listing passages", self._join, mail, found.only("links"))
         if mail.collect("crowded").take("crowded")["crowded"].any():
             note_partner_limit(self.partners)

@@ -29,7 +29,7 @@ from retold.spark.shards.holders import (
 )
 from retold.spark.shards.parcels import Inbox, Send, shard_of
 from retold.spark.shards.steps import Mail, Sends, Shards
-from retold.spark.tracing.excerpts import EXCERPTS, Excerpts, join_words, lend_excerpts
+from retold.spark.tracing.excerpts import Excerpts, join_words, lend_excerpts
 from retold.text.words import Words, split_words
 
 B_WORDS = ("b", "b_first", "b_stop")
@@ -62,10 +62,10 @@ class Matching:
     def run(self, shards: Shards, documents: Mail, indexed: Mail | None = None) -> Mail:
         """Give what `deliver` sent, in both rounds."""
         indexed = indexed or self.index(shards, documents)
-        mail = shards.run("Pairing shingles", self._relay, indexed.only("offers"))
-        mail = shards.run("Lending excerpts", self._lend, mail, documents)
-        first = shards.run("Aligning passages", self._align, mail.only(*EXCERPTS), documents)
-        mail = shards.run("Lending texts", self._lend_whole, first.only("unsure"), documents)
+        mail = shards.relay("Pairing shingles", self._relay, indexed.only("offers"))
+        mail = shards.relay("Lending excerpts", self._lend, mail, documents)
+        first = shards.run("Aligning passages", self._align, mail, documents)
+        mail = shards.relay("Lending texts", self._lend_whole, first.only("unsure"), documents)
         pending = first.kept("open seeds", "open documents")
         return first + shards.run("Aligning long passages", self._align_whole, mail, pending)
 

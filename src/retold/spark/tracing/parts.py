@@ -2,14 +2,33 @@
 
 import io
 import zlib
+from typing import NamedTuple, Self
 
 import polars as pl
 
-from retold.spark.shards.parcels import File, Inbox, Send
+from retold.spark.shards.parcels import File, Inbox
 from retold.spark.shards.steps import Sends
 from retold.study.folder import Compression, write_part
 
-FILES, WRITTEN = "file ", "written"
+FILES = "file "
+
+
+class Part(NamedTuple):
+    """What the manifest needs to know. A part carries it as its name, so no pass has to find it."""
+
+    shard: int
+    table: str
+    checksum: int
+    rows: int
+
+    @property
+    def name(self) -> str:
+        return "-".join(map(str, self)).replace("/", ".")
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        shard, table, checksum, rows = name.replace(".", "/").split("-")
+        return cls(int(shard), table, int(checksum), int(rows))
 
 
 def encode(rows: pl.DataFrame, compression: Compression = "lz4") -> bytes:
@@ -20,6 +39,5 @@ def encode(rows: pl.DataFrame, compression: Compression = "lz4") -> bytes:
 def store(inbox: Inbox, table: str, rows: pl.DataFrame, compression: Compression = "lz4") -> Sends:
     """Give this shard's part of a table. The first shard has one even if it has no rows."""
     if rows.height or not inbox.shard:
-        yield File(FILES + table.replace("/", "-"), content := encode(rows, compression))
-        about = {"table": table, "checksum": zlib.crc32(content), "rows": len(rows)}
-        yield Send(WRITTEN, pl.DataFrame([about]))
+        content = encode(rows, compression)
+        yield File(FILES + Part(inbox.shard, table, zlib.crc32(content), len(rows)).name, content)

@@ -88,11 +88,11 @@ def _choose(shards: int, inbox: Inbox) -> Sends:
 def rank_all_memes(shards: Shards, starts: Ints, grouped: Mail, passages: Mail) -> Mail:
     """Give the mail with the unsorted "memes", and what `describe_all_sources` needs."""
     held, ends = grouped.only("held"), passages.only("commonplaces")
-    mail = shards.run("Placing common phrases", partial(_name_ends, starts), held, ends)
-    mail = shards.run("Weighing common phrases", partial(_count_own, starts), held, mail)
+    mail = shards.relay("Placing common phrases", partial(_name_ends, starts), held, ends)
+    mail = shards.relay("Weighing common phrases", partial(_count_own, starts), held, mail)
     listed = shards.run(
         "Listing memes", partial(_list, starts), mail, grouped.kept("memes", "holders")
     )
-    mail = shards.run("Comparing memes", _meet, listed.only("held", "weights"))
+    mail = shards.relay("Comparing memes", _meet, listed.only("held", "weights"))
     own = listed.kept("memes"), grouped.kept("holdings")
     return shards.run("Ranking memes", partial(_choose, shards.count), mail, *own)

@@ -41,8 +41,10 @@ class Rewordings:
     def run(self, shards: Shards, read: Read, texts: Mail) -> tuple[Mail, Mail]:
         """Give the mail with the parts, and that with "rewordings" and their "ends"."""
         indexed = shards.run("Weighing words", self._index, texts, *read.mail)
-        mail = shards.run("Pairing sentences", self._relay, indexed.only("offers", "sayings"))
-        mail = shards.run("Lending sentences", self._lend, mail, read.wanted, indexed.kept("index"))
+        mail = shards.relay("Pairing sentences", self._relay, indexed.only("offers", "sayings"))
+        mail = shards.relay(
+            "Lending sentences", self._lend, mail, read.wanted, indexed.kept("index")
+        )
         own = indexed.kept("index", "sentences")
         return indexed, shards.run("Comparing sentences", self._link, mail, own)
 

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +20,7 @@ from retold.spark.paths import Location, Place, local_path
 from retold.spark.session import cause_of
 from retold.spark.shards.parcels import LINE_END
 from retold.spark.shards.steps import Mail
-from retold.spark.tracing.parts import FILES, WRITTEN, encode
+from retold.spark.tracing.parts import FILES, Part, encode
 from retold.study.folder import MANIFEST, Change, Manifest, changing, check_target
 
 
@@ -74,27 +75,28 @@ def changing_study(
         yield change
 
 
-def save_parts(mails: Sequence[Mail], change: Change | FarChange) -> dict[str, int]:
+def save_parts(mails: Sequence[Mail], change: Change | FarChange) -> Counter[str]:
     """Give the number of rows of each table."""
-    mail = sum(mails[1:], mails[0])
-    parcels, parts = mail.parcels, mail.collect(WRITTEN).take(WRITTEN, sender=True)
+    parcels, sizes = sum(mails[1:], mails[0]).parcels, Counter[str]()
     home = (
         Place(parcels.sparkSession, change.draft) if isinstance(change, Change) else change.folder
     )
     saved, name = home / "parts", sql.substr("name", sql.lit(len(FILES) + 1))
     lines = parcels.where(parcels["name"].startswith(FILES)).select(
-        sql.concat_ws("-", name, "sender").alias("part"), "serial", parcels["rows"].cast("string")
+        name.alias("part"), "serial", parcels["rows"].cast("string")
     )
     with stage("Writing the study"):
         writer = lines.sortWithinPartitions("part", "serial").drop("serial").write
         writer = writer.partitionBy("part").option("maxRecordsPerFile", 0)
         writer.text(saved.address, "none", LINE_END.decode())
-        for table, checksum, _, shard in parts.iter_rows():
-            folder = f"part={table.replace('/', '-')}-{shard}"
+        names = (name.removeprefix("part=") for name in saved.names() if name.startswith("part="))
+        for part in sorted(map(Part.named, names)):
+            folder = f"part={part.name}"
             if isinstance(change, Change):
                 [file] = (change.draft / "parts" / folder).glob("part-*")
-                change.adopt(table, file, checksum)
+                change.adopt(part.table, file, part.checksum)
             else:
-                change.adopt(table, saved / folder, checksum)
+                change.adopt(part.table, saved / folder, part.checksum)
+            sizes[part.table] += part.rows
         saved.remove()
-    return dict(parts.group_by("table").agg(pl.sum("rows")).iter_rows())
+    return sizes

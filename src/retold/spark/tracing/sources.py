@@ -62,7 +62,7 @@ def describe_all_sources(
     """Give a row for each source, and the mail with the unsorted "source_pairs"."""
     documents = sources.value.documents
     roles = (
-        shards.run("Counting roles", _add_roles, ranked.only("roles"))
+        shards.relay("Counting roles", _add_roles, ranked.only("roles"))
         .collect("roles")
         .take("roles")
     )

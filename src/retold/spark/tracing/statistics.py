@@ -123,18 +123,18 @@ def _mark(inbox: Inbox) -> Sends:
 def learn_statistics(shards: Shards, intake: Intake, read: Read) -> Statistics:
     """The tables of counts have a greatest size, whatever that of the corpus."""
     starts, totals = intake.starts, read.totals
-    mail = shards.run("Counting words", partial(_count, starts, totals), *read.mail)
-    found = shards.run("Adding counts", _add_up, mail).collect(*_COUNTS)
+    mail = shards.relay("Counting words", partial(_count, starts, totals), *read.mail)
+    found = shards.relay("Adding counts", _add_up, mail).collect(*_COUNTS)
     terms, pairs, words = (found.take(name).sort("slot") for name in _COUNTS)
     table = tally_terms([], totals["sentences"])
     table[words["slot"].to_numpy()] = words["count"].to_numpy()
     vocabulary = shards.share(as_vocabulary(table, totals["sentences"]))
 
-    mail = shards.run("Proposing sayings", partial(_propose, starts, vocabulary), *read.mail)
-    mail = shards.run("Counting sayings", partial(_choose, vocabulary), mail)
+    mail = shards.relay("Proposing sayings", partial(_propose, starts, vocabulary), *read.mail)
+    mail = shards.relay("Counting sayings", partial(_choose, vocabulary), mail)
     step = partial(_locate, starts, vocabulary)
-    mail = shards.run("Locating sayings", step, mail, intake.texts, *read.mail)
-    mail = shards.run("Judging sayings", partial(_judge, vocabulary), mail)
-    uses = shards.run("Checking sayings", _mark, mail, intake.texts).collect("uses").take("uses")
+    mail = shards.relay("Locating sayings", step, mail, intake.texts, *read.mail)
+    mail = shards.relay("Judging sayings", partial(_judge, vocabulary), mail)
+    uses = shards.relay("Checking sayings", _mark, mail, intake.texts).collect("uses").take("uses")
     counts = {"totals": pl.DataFrame([totals]), "terms": terms, "pairs": pairs}
     return counts | {"sayings": list_wordings(uses)}

@@ -34,8 +34,8 @@ def _cut(starts: Ints, inbox: Inbox) -> Sends:
 def learn_translations(shards: Shards, intake: Intake, passages: Mail) -> pl.DataFrame:
     counts = passages.collect("changed count").take("changed count")["len"].to_numpy()
     step = partial(_sample, intake.starts, offsets_of(counts))
-    mail = shards.run("Sampling passages", step, passages.kept("changed"))
-    mail = shards.run("Cutting passages", partial(_cut, intake.starts), mail, intake.texts)
+    mail = shards.relay("Sampling passages", step, passages.kept("changed"))
+    mail = shards.relay("Cutting passages", partial(_cut, intake.starts), mail, intake.texts)
     texts = mail.collect("wordings").take("wordings").sort("side", "link")["text"]
     count = len(texts) // 2
     sample = pl.DataFrame({"a": range(count), "b": range(count, 2 * count)}).with_columns(
