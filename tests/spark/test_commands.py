@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -39,6 +40,22 @@ def test_a_command_on_either_engine(engine, command, column, expected, tmp_path,
     assert pl.read_csv("out.csv")[column].to_list() == expected
     if "--keep" in command:
         assert pl.read_csv("kept.csv")["id"].to_list() == ["a", "c"]
+
+
+def test_a_submitted_session_is_tuned_and_leaves_no_steps_behind(spark, tmp_path):
+    (steps := tmp_path / "steps").mkdir()
+    (steps / "mine.txt").touch()
+    (script := tmp_path / "job.py").write_text(
+        "from retold.spark.session import get_session\n"
+        "print(get_session().conf.get('spark.serializer.objectStreamReset'))"
+    )
+    settings = f"checkpoint.dir={steps}", "ui.enabled=false", "driver.host=127.0.0.1"
+    options = [part for setting in settings for part in ("--conf", f"spark.{setting}")]
+    submit = Path(sys.executable).with_name("spark-submit")
+    command = [submit, "--master", "local[1]", *options, script]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout == "8\n", done.stderr
+    assert [path.name for path in steps.iterdir()] == ["mine.txt"]
 
 
 def test_without_java_the_message_says_what_to_install(cli, tmp_path):

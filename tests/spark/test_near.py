@@ -14,6 +14,7 @@ import retold.spark
 from retold.spark.frames import from_polars, to_polars
 from retold.spark.near import grid, leaders, matches
 from retold.spark.shards.dealing import SHARD_SIZE
+from retold.spark.tasks import partitions_of
 
 
 def posts(count, seed=0):
@@ -58,6 +59,17 @@ def test_dedupe_on_either_engine(engine):
         7 + n // 2 * 2 for n in range(11)
     ]
     assert table["score"][8] == 9 / 11
+
+
+@pytest.mark.parametrize("partitions", [1, 4])
+def test_the_rows_kept_do_not_depend_on_the_partitions(spark, partitions):
+    texts = ["red fox", "tax law", "old map", "old map", "red fox", "tax law"]
+    rows = pl.DataFrame({"id": range(1, 7), "text": texts})
+    frame = from_polars(spark, rows).repartitionByRange(partitions, "id").sortWithinPartitions("id")
+    assert partitions_of(frame) == partitions
+    found = to_polars(retold.spark.dedupe(frame))
+    assert found["representative"].to_list() == [1, 2, 3, 3, 1, 2]
+    assert_frame_equal(found, retold.dedupe(rows).table)
 
 
 def test_neighbors_on_either_engine(engine):

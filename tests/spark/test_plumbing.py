@@ -1,9 +1,12 @@
+import shutil
+
 import numpy as np
 import polars as pl
 import pytest
 
 pytest.importorskip("pyspark")
 
+import retold
 from retold import InputError
 from retold.graphs.components import components
 from retold.spark import components as distributed
@@ -40,6 +43,26 @@ def test_a_task_has_one_thread(spark):
 
     counts = map_batches(spark.range(2), threads, "polars int, ours int")
     assert set(to_polars(counts).rows()) == {(1, 1)}
+
+
+def test_a_worker_needs_no_writable_cache_folder(spark, tmp_path, monkeypatch):
+    package = tmp_path / "retold"
+    shutil.copytree(*retold.__path__, package, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in [package, *package.glob("**/")]:
+        (folder / "__pycache__").touch()  # A file in the way blocks root too.
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], package / "__pycache__")
+    for name, path in (homes | {"PYTHONPATH": tmp_path}).items():
+        monkeypatch.setitem(spark.sparkContext.environment, name, str(path))
+
+    def work(_):
+        from retold.graphs import components as module
+
+        roots = module.components(np.array([0, 3]), np.array([2, 1]), 4)
+        return pl.DataFrame({"file": [module.__file__], "roots": [roots.tolist()]})
+
+    found = map_batches(spark.range(1, numPartitions=1), work, "file string, roots array<int>")
+    assert to_polars(found).rows() == [(str(package / "graphs/components.py"), [0, 1, 0, 1])]
+    assert not list(tmp_path.rglob("*.nbi"))
 
 
 def test_output_equals_the_local_writers_and_replaces_only_a_result(spark, tmp_path):

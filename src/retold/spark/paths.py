@@ -84,6 +84,9 @@ class Place:
     def remove(self) -> None:
         self._files.delete(self._path, True)
 
+    def remove_at_exit(self) -> None:
+        self._files.deleteOnExit(self._path)
+
     def move_to(self, target: Place) -> None:
         if not self._files.rename(self._path, target._path):
             raise InputError(f"Cannot write {target.address}. Choose another place.")

@@ -19,6 +19,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from retold.runtime.errors import InputError
 from retold.runtime.threads import thread_count
+from retold.spark.paths import Place
 
 _LOOPBACK = re.compile(r"local\b|spark://(localhost|127\.[\d.]+):\d+$")
 _OURS = re.compile(r"^retold\.[\w.]+\.(?:InputError|NoMatch): (.*)", re.MULTILINE)
@@ -91,12 +92,15 @@ def _start(master: str | None) -> SparkSession:
         settings = _own_settings(master or f"local[{thread_count()}]")
         advice = "It needs Java 17 or later, and a master such as local[4] or spark://HOST:7077."
     try:
-        return SparkSession.builder.config(map={**settings}).getOrCreate()
+        spark = SparkSession.builder.config(map={**settings}).getOrCreate()
     except (PySparkException, Py4JJavaError) as error:
         where = settings.get("spark.master")
         raise InputError(
             f"Spark did not start on {where!r} ({cause_of(error)}). {advice}"
         ) from None
+    if steps := spark.sparkContext.getCheckpointDir():  # Spark made it, for this session alone.
+        Place(spark, steps).remove_at_exit()
+    return spark
 
 
 def get_session(master: str | None = None, data: object = None) -> SparkSession:
