@@ -5,9 +5,11 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,13 +82,30 @@ def standalone(workers: int = 2, memory: str = "1g", cores: int = 1) -> Iterator
             psutil.wait_procs(started)
 
 
+def _sample(seen: dict[psutil.Process, float]) -> float:
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seen[process] = sum(process.cpu_times()[:4])
+    return time.process_time() + sum(list(seen.values()))
+
+
+@cache
+def _watched() -> dict[psutil.Process, float]:
+    """Spark retires idle workers, and no parent inherits their time. So it is noted as they run."""
+
+    def watch() -> None:
+        while True:
+            time.sleep(5)
+            _sample(seen)
+
+    seen: dict[psutil.Process, float] = {}
+    threading.Thread(target=watch, daemon=True).start()
+    return seen
+
+
 def cpu_seconds() -> float:
     """So far, of this process and all under it."""
-    total = 0.0
-    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+    return _sample(_watched())
 
 
 class Cost(NamedTuple):
