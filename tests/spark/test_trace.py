@@ -1,8 +1,10 @@
 """What only Spark itself can show. The steps are tested without it, which is quicker."""
 
+import gc
 import json
 import secrets
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -13,7 +15,9 @@ from retold.runtime.errors import InputError
 pytest.importorskip("pyspark")
 import retold.spark
 from retold.spark.frames import from_polars, to_polars
+from retold.spark.shards import steps
 from retold.spark.shards.dealing import SHARD_SIZE
+from retold.spark.shards.parcels import Send
 from tests.spark.same_study import assert_same_study
 
 
@@ -76,3 +80,26 @@ def test_nothing_is_lost_or_left_by_a_refusal(spark, tmp_path, far):
     with pytest.raises(InputError, match=r"Use retold\.spark\.trace"):
         retold.trace(["A text."], f"{far}/study", engine="spark")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["mine", "notes.txt"]
+
+
+def test_steps_that_nothing_needs_are_deleted_as_the_job_goes_on(spark, monkeypatch):
+    def step(inbox):
+        yield Send("shard", pl.DataFrame({"shard": [inbox.shard]}))
+
+    def saved():
+        return set(spark.sparkContext._jsc.getPersistentRDDs())
+
+    monkeypatch.setattr(steps, "_FEW_SHARDS", 1)
+    shards, before = steps.Shards(spark, 2), saved()
+    gc.disable()
+    try:
+        mail = shards.run("First", step)
+        [first] = saved() - before
+        for _ in range(30):  # Spark deletes on a thread of its own.
+            mail = shards.run("Next", step, mail)
+            if first not in saved():
+                break
+    finally:
+        gc.enable()
+    assert first not in saved()
+    assert mail.collect("shard").take("shard")["shard"].to_list() == [0, 1]

@@ -1,10 +1,11 @@
 """Run a step on every shard, while Spark carries the parcels and repeats what fails."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import chain
-from typing import Protocol
+from typing import Any, Protocol
 
 import polars as pl
 from pyspark.sql import DataFrame, SparkSession
@@ -16,6 +17,7 @@ from retold.spark.shards.parcels import PARCELS, File, Inbox, Send, pack_parcels
 from retold.spark.tasks import Frames, beside, map_batches, map_partitions, settle
 
 _ROWS_AT_ONCE = 1 << 22
+_FEW_SHARDS = 16
 # Java would otherwise grow one buffer, by doubling, to hold all of a shard's parcels.
 _SMALL_BATCHES = {"spark.sql.execution.arrow.maxBytesPerBatch": 1 << 20}
 
@@ -65,6 +67,13 @@ def _deliver(step: Step, parcels: Iterator[pl.DataFrame]) -> Frames:
     return pack_parcels(step(Inbox(shard, chain([first[1:]], parcels))), shard, shard)
 
 
+def _free_disk(spark: SparkSession) -> None:
+    """Spark deletes a step's files once they are garbage, which an idle driver seldom collects."""
+    java: Any = spark._jvm
+    gc.collect()
+    java.System.gc()
+
+
 @dataclass(frozen=True)
 class Shards:
     """A step must send the same again if it is run again, and send each table even if empty."""
@@ -74,6 +83,8 @@ class Shards:
 
     def run(self, label: str, step: Step, *mail: Mail) -> Mail:
         """Save what the step sends, for any number of later steps."""
+        if self.count > _FEW_SHARDS:
+            _free_disk(self.spark)
         with stage(label), configured(self.spark, _SMALL_BATCHES):
             return Mail(settle(self._apply(step, mail)))
 
