@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import numpy as np
 import polars as pl
@@ -43,6 +44,13 @@ def test_a_task_has_one_thread(spark):
 
     counts = map_batches(spark.range(2), threads, "polars int, ours int")
     assert set(to_polars(counts).rows()) == {(1, 1)}
+
+
+def test_a_worker_whose_socket_is_closed_ends_without_a_traceback(spark):
+    def action(_):
+        return pl.DataFrame({"silent": [signal.getsignal(signal.SIGPIPE) == signal.SIG_DFL]})
+
+    assert to_polars(map_batches(spark.range(1), action, "silent boolean")).item()
 
 
 def test_a_worker_needs_no_writable_cache_folder(spark, tmp_path, monkeypatch):

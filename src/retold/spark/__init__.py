@@ -1,6 +1,7 @@
 """The same jobs on Spark: a DataFrame in, a DataFrame out, on the caller's session."""
 
 import os
+import signal
 from importlib import import_module
 
 from retold.runtime.errors import InputError
@@ -14,6 +15,8 @@ except ImportError:
 
 if TaskContext.get() is not None:  # In a worker, before Polars is imported: a task has one core.
     os.environ["POLARS_MAX_THREADS"] = "1"
+    if "RETOLD_OWN_WORKER" in os.environ:  # Or it may print a traceback as Spark shuts down.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 __all__ = ["compare", "dedupe", "neighbors", "passages", "rank", "trace", "trends"]
 

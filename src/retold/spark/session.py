@@ -44,6 +44,7 @@ def _settings(master: str) -> dict[str, str]:
     settings = {
         "spark.app.name": "retold",
         "spark.master": master,
+        "spark.executorEnv.RETOLD_OWN_WORKER": "1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}",

@@ -86,7 +86,7 @@ def _judge(judge: Judge, inbox: Inbox) -> Sends:
 
 def judge_pairs(asked: Mail, judge: Judge, *sides: Texts) -> Mail:
     shards, texts = sides[0].shards, [side.mail for side in sides]
-    lent = shards.run("Fetching texts", _lend, asked.only("wanted"), *texts)
+    lent = shards.relay("Fetching texts", _lend, asked.only("wanted"), *texts)
     return shards.run("Verifying", partial(_judge, judge), asked.only("asked"), lent, *texts)
 
 
@@ -104,6 +104,6 @@ def candidates(
     parts = width(shards.spark, count * copies, _SKETCHES_IN_A_TASK)
     first_query = None if queries is None else min(queries.homes, default=shards.count)
     step = partial(_send_sketches, sketcher, parts, first_query)
-    sketched = shards.run("Sketching", step, *(side.mail for side in sides), *roots)
+    sketched = shards.relay("Sketching", step, *(side.mail for side in sides), *roots)
     step = partial(_find_candidates, parts, queries is not None)
     return Shards(shards.spark, parts).run("Finding candidates", step, sketched)

@@ -167,11 +167,11 @@ def collapse_corpora(corpora: Sequence[Corpus], how: Collapsing) -> Distinct:
         own = best_first(own, how.prefer)
         cuts = even_cuts(own["weight"], shards.count - split)[1:]
         bounds = own.select("row", "time", "shortness")[cuts]
-    dealt = plan.deal(_Dealing(how, plan.starts, split, bounds).send)
+    dealt = plan.relay(_Dealing(how, plan.starts, split, bounds).send)
     here = shards.run("Collapsing copies", partial(_collapse_here, how, split, shards.count), dealt)
     mail = [here.kept("own", "other", "texts")]
     if shards.count > 1:
         digests = here.only("digests ", "digests own", "digests other")
-        mail.append(shards.run("Matching copies", _match_digests, digests))
+        mail.append(shards.relay("Matching copies", _match_digests, digests))
     done = shards.run("Dropping copies", partial(_drop_copies, how, split), *mail)
     return Distinct(Texts.of(shards, done), done, split, plan.starts if how.prefer else None)

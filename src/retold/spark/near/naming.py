@@ -80,7 +80,7 @@ def name_rows(distinct: Distinct, leaders: DataFrame, schema: str) -> Named:
     """`leaders` has a, b and score. The schema gives the ids their types back."""
     shards, mail, split = distinct.texts.shards, distinct.mail, distinct.split
     rows, edges = mail.kept("own", "other", "repeated"), post(leaders, "edges", "b")
-    named = shards.run(_LABEL, partial(_name_leaders, split), rows, edges)
+    named = shards.relay(_LABEL, partial(_name_leaders, split), rows, edges)
     told = shards.run(_LABEL, _tell_copies, named, mail.kept("repeated"))
     step = partial(_name_rows, distinct.starts)
     done = shards.run(_LABEL, step, told.only("verdicts"), mail.kept("own"))
