@@ -13,7 +13,7 @@ pytest.importorskip("pyspark")
 from retold.runtime.errors import InputError
 from retold.spark.shards import graphs
 from retold.spark.shards.parcels import shard_of
-from retold.spark.tracing import families, grouping
+from retold.spark.tracing import grouping
 from retold.spark.tracing.identity import drop_repeats, name_documents
 from retold.spark.tracing.intake import Timeline, take_in
 from retold.spark.tracing.pipeline import trace_shards
@@ -130,8 +130,7 @@ def test_a_text_is_lent_once_by_each_shard_however_often_it_stands(tmp_path, mon
 
 
 @pytest.mark.parametrize("name", ["newsgroups", "tweets"])
-def test_shards_make_the_local_study_of_real_text(tmp_path, shared_data, name, monkeypatch):
-    monkeypatch.setattr(families, "_LONG", 600)
+def test_shards_make_the_local_study_of_real_text(tmp_path, shared_data, name):
     documents = pl.read_ndjson(shared_data / "docs" / f"{name}.jsonl.zst", n_rows=2500)
     study = retold.trace(documents, tmp_path)
     assert_same_tables(trace_on_shards(study, 2), study)

@@ -16,7 +16,7 @@ from retold.spark.tracing.intake import Intake
 from retold.spark.tracing.links import SPAN, at_end, at_home, link_ends
 
 # In characters. Of a longer text, a shard gets only the spans and what grouping reads near them.
-_LONG, _MARGIN = 8192, 500
+_LONG, _MARGIN = 1000, 500
 # A shard with this many times its share of text is worth a warning.
 _CROWDED = 16
 _EXCERPT = ("twin", "start", "end")
