@@ -4,7 +4,7 @@ A document's links depend only on the documents before it and on the corpus stat
 documents gives the same links as tracing them all at once with those statistics.
 """
 
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -125,7 +125,7 @@ def _find_rewordings(
     found = link_batch(
         options.rewording, texts, passages=passages, first_row=batch.first_row, stored=stored
     )
-    change.append(SENTENCES, found.sentences)
+    change.append(SENTENCES, found.sentences, "uncompressed")
     if not batch.first_row:
         for name, frame in found.statistics.items():
             change.append(STATISTICS + name, frame)
@@ -212,27 +212,26 @@ def extend_evidence(batch: Batch, options: Options, change: Change, before: Snap
     growing = (EXTENTS, POSTINGS, PASSAGES, SENTENCES, REWORDINGS, STATISTICS)
     change.keep(before.manifest, [t for t in before.manifest.tables if t.startswith(growing)])
 
-    def reword() -> tuple[pl.DataFrame | None, Statistics]:
-        if options.memes == "shingles":
-            return None, {}
-        stored = Stored(_read_statistics(before), before.read(SENTENCES), batch.texts.gather)
-        links, statistics = _find_rewordings(batch, options, change, stored, None)
-        return pl.concat([before.read(REWORDINGS), links]), statistics
+    statistics = cache(partial(_read_statistics, before))
 
-    aligned, (rewordings, statistics), old = together(
-        partial(_find_passages, batch, options, change, before),
-        reword,
-        partial(before.read, PASSAGES),
-    )
-    new = _mark_chance(aligned, batch, options, statistics)
-    stale = pair_keys(old).is_in(aligned.pairs.implode())
-    passages = pl.concat([old.filter(~stale), new])
-    if stale.any():
-        del change.manifest.tables[PASSAGES]
-    change.append(PASSAGES, passages if stale.any() else new)
-    return Evidence(
-        _merge_links(passages, rewordings, options, batch.order),
-        passages.filter("chance"),
-        aligned.extents,
-        statistics,
-    )
+    def reword() -> pl.DataFrame | None:
+        if options.memes == "shingles":
+            return None
+        stored = Stored(statistics(), before.read(SENTENCES), batch.texts.gather)
+        links, _ = _find_rewordings(batch, options, change, stored, None)
+        return pl.concat([before.read(REWORDINGS), links])
+
+    def align() -> tuple[pl.DataFrame, pl.DataFrame]:
+        aligned, old = _find_passages(batch, options, change, before), before.read(PASSAGES)
+        new = _mark_chance(aligned, batch, options, statistics())
+        assert aligned.pairs is not None
+        stale = pair_keys(old).is_in(aligned.pairs.implode())
+        passages = pl.concat([old.filter(~stale), new])
+        if stale.any():
+            del change.manifest.tables[PASSAGES]
+        change.append(PASSAGES, passages if stale.any() else new)
+        return passages, aligned.extents
+
+    rewordings, (passages, extents) = together(reword, align)
+    links = _merge_links(passages, rewordings, options, batch.order)
+    return Evidence(links, passages.filter("chance"), extents, statistics())

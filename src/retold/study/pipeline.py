@@ -18,7 +18,6 @@ from retold.study.evidence import VERSION, Batch, extend_evidence, find_evidence
 from retold.study.folder import Change, Snapshot, changing, check_target, read_manifest
 from retold.study.intake import read_inputs, without_known
 from retold.study.options import Options
-from retold.study.regrouping import Earlier
 from retold.study.results import Results
 from retold.study.spellings import SPELLINGS, as_spelt, unify_sources
 from retold.tables.columns import find_column
@@ -54,16 +53,17 @@ def _analyse(
     documents = documents.rechunk()
     times = measure_times(documents)
     batch = Batch(documents["text"], time_order(times), first_row)
-    evidence, voices, earlier = together(
+    evidence, voices = together(
         partial(find_evidence, batch, options, change, statistics)
         if before is None
         else partial(extend_evidence, batch, options, change, before),
         partial(number_voices, documents, options.across),
-        Earlier if before is None else partial(Earlier.read, before),
     )
     note_blanks(int((evidence.extents["length"][first_row:] == 0).sum()))
     corpus = times.with_columns(*evidence.extents, *voices, order=batch.order)
-    Results(documents, corpus, options, change.append).derive(evidence, earlier)
+    # Every add writes these tables again, and would spend a twentieth of its time packing them.
+    write = partial(change.append, compression="uncompressed")
+    Results(documents, corpus, options, write).derive(evidence, before)
 
 
 def note_blanks(blank: int) -> None:
@@ -137,6 +137,13 @@ def _join_documents(
     return documents
 
 
+def _read_any(inputs: Sequence[Source], columns: Columns) -> tuple[pl.DataFrame | None, int]:
+    with suppress(NoMatch):  # A quiet day.
+        if inputs:
+            return read_inputs(inputs, columns)
+    return None, 0
+
+
 def add_to_study(
     inputs: Sequence[Source],
     path: Path,
@@ -150,13 +157,12 @@ def add_to_study(
         before = Snapshot(path)
         options = Options.from_json(before.manifest.options)
         named = {role: name for role, name in vars(columns).items() if name is not None}
-        old = before.read("documents")
-        new, rows_read = old.clear(), 0
         columns = replace(options.columns, **named)
-        with keeping_habit(options.dates_seen) as habit, suppress(NoMatch):  # A quiet day.
-            if inputs:
-                new, rows_read = read_inputs(inputs, columns)
-                new = without_known(new, old)
+        with keeping_habit(options.dates_seen) as habit:
+            old, (new, rows_read) = together(
+                partial(before.read, "documents"), partial(_read_any, inputs, columns)
+            )
+        new = old.clear() if new is None else without_known(new, old)
         options = replace(options, dates_seen=habit.order)
         idle = new.is_empty() and not refresh
         documents = old if idle else _join_documents(before, old, new, change)

@@ -19,6 +19,7 @@ from retold.runtime.arrays import Floats, offsets_of
 from retold.runtime.progress import stage
 from retold.runtime.together import together
 from retold.study.evidence import Evidence
+from retold.study.folder import Snapshot
 from retold.study.hyperlinks import is_in_flow, list_links, resolve_links
 from retold.study.options import Options
 from retold.study.regrouping import Earlier, Plain, Write, best_flow, regroup, store_memes
@@ -77,16 +78,15 @@ class Results:
     options: Options
     write: Write
 
-    def derive(self, evidence: Evidence, earlier: Earlier | None = None) -> None:
-        """Write every table that follows from the links."""
-        earlier = earlier or Earlier()
+    def derive(self, evidence: Evidence, before: Snapshot | None = None) -> None:
+        """Write every table that follows from the links, reusing what held `before`."""
         with stage("Grouping memes"):
-            links, boilerplate = split_boilerplate(
-                evidence.links,
-                self.corpus,
-                self.documents["text"],
-                self.options.ignore,
-                evidence.statistics,
+            texts, ignore = self.documents["text"], self.options.ignore
+            (links, boilerplate), earlier = together(
+                lambda: split_boilerplate(
+                    evidence.links, self.corpus, texts, ignore, evidence.statistics
+                ),
+                Earlier if before is None else partial(Earlier.read, before),
             )
             plain = Plain(links, link_digests(links))
             described, flow = together(
