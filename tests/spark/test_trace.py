@@ -87,7 +87,8 @@ def test_steps_that_nothing_needs_are_deleted_as_the_job_goes_on(spark, monkeypa
         yield Send("shard", pl.DataFrame({"shard": [inbox.shard]}))
 
     def saved():
-        return set(spark.sparkContext._jsc.getPersistentRDDs())
+        # To list the steps themselves would keep them alive.
+        return {about.id() for about in spark.sparkContext._jsc.sc().getRDDStorageInfo()}
 
     monkeypatch.setattr(steps, "_FEW_SHARDS", 1)
     shards, before = steps.Shards(spark, 2), saved()
