@@ -15,8 +15,6 @@ def spark():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_DRIVER_MEMORY", "1g")
-        # Short jobs never repay the optimising compiler.
-        patch.setenv("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         session = get_session("local[2]")
     session.conf.set("spark.sql.shuffle.partitions", "2")
     yield session

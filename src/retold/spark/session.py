@@ -18,6 +18,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from retold.runtime.errors import InputError
+from retold.runtime.memory import memory_limit
 from retold.runtime.threads import thread_count
 from retold.spark.paths import Place
 
@@ -39,6 +40,17 @@ _TUNING = {
     "spark.python.sql.dataFrameDebugging.enabled": "false",
 }
 
+# On one machine Java only copies bytes, so its optimising compiler and compression cost more than
+# they save.
+_LOCAL_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC"
+_LOCAL_TUNING = {"spark.shuffle.compress": "false", "spark.shuffle.checksum.enabled": "false"}
+
+
+def _local_heap(threads: int) -> str:
+    """A larger heap makes larger shards, which have less to lend each other."""
+    ample = min(2 * threads, int(memory_limit() / 5e9))
+    return os.environ.get("SPARK_DRIVER_MEMORY", f"{max(ample, 1 + threads // 2)}g")
+
 
 def _settings(master: str) -> dict[str, str]:
     settings = {
@@ -53,9 +65,9 @@ def _settings(master: str) -> dict[str, str]:
     if _LOOPBACK.match(master):
         settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
     if local := re.fullmatch(r"local\[(\d+).*", master):  # The driver is the executor too.
-        settings["spark.driver.memory"] = os.environ.get(
-            "SPARK_DRIVER_MEMORY", f"{1 + int(local[1]) // 2}g"
-        )
+        settings |= _LOCAL_TUNING
+        settings["spark.driver.defaultJavaOptions"] += f" {_LOCAL_JAVA}"
+        settings["spark.driver.memory"] = _local_heap(int(local[1]))
         settings["spark.sql.shuffle.partitions"] = str(4 * int(local[1]))
     return settings
 

@@ -21,9 +21,9 @@ from retold.tables.documents import Documents
 
 SHARD_SIZE = "spark.retold.shardSize"
 MOST_DOCUMENTS = 2**31 - 1
-_SMALLEST, _LARGEST = 2**22, 2**26
+_SMALLEST, _LARGEST = 2**22, 2**27
 # A task's Python takes about this many times its shard's text.
-_GROWTH = 32
+_GROWTH = 16
 _BYTES_FOR_A_ROW = 64
 _SAMPLES_IN_A_SHARD = 64
 
