@@ -37,7 +37,9 @@ from retold.spark.session import get_session
 from retold.spark.shards.dealing import SHARD_SIZE
 
 WORDS = {"shingle": f"word:{near.WIDTH}", "threshold": near.THRESHOLD}
-# Megabytes of text. On two threads, dedupe gives up to 134 to one task, and shuffles nothing.
+# dedupe gives up to four shards to one task, so it takes small shards to make it shuffle.
+SMALL_SHARDS = "32m"
+# Megabytes of text.
 SIZES = {"dedupe": (150, 300, 600), "trace": (20, 40, 80)}
 WARM_UP_ROWS = 400
 # The fewest with which MinHashLSH misses a pair at the threshold as rarely as retold: 0.5%.
@@ -88,10 +90,12 @@ def _grown(path: Path, megabytes: int | None) -> Path:
     return grown
 
 
-def ours(path: Path, megabytes: int | None, threads: int) -> Trial:
+def ours(path: Path, megabytes: int | None, sharded: bool, threads: int) -> Trial:
     texts = _saved(pl.DataFrame({"text": near.read(_grown(path, megabytes))}))
     job = partial(retold.dedupe, **WORDS)
     spark = _warm(partial(job, engine="spark"), path, threads)
+    if sharded:
+        spark.conf.set(SHARD_SIZE, SMALL_SHARDS)
 
     def merges(result: Any) -> near.Pairs:
         return set(result.table.filter(pl.col("id") != pl.col("representative"))[:, :2].rows())
@@ -120,6 +124,8 @@ def _similarity_join(rows: DataFrame) -> near.Pairs:
 
 
 def spark_ml(path: Path, megabytes: int | None, threads: int) -> Trial:
+    # Java's optimising compiler, which retold's own session does without, halves this tool's time.
+    os.environ["_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=4"
     spark, texts = get_session(f"local[{threads}]"), near.read(_grown(path, megabytes))
     saved = _saved(pl.DataFrame({"id": range(len(texts)), "text": texts}))
     rows = spark.read.parquet(str(saved)).repartition(threads)
@@ -152,6 +158,7 @@ def sized(path: Path, name: str, megabytes: int, threads: int) -> Trial:
     job = _trace if name == "trace" else partial(retold.spark.dedupe, **WORDS)
     rows = _read(_grown(path, megabytes))
     count, saved, spark = len(rows), _saved(rows), _warm(job, path, threads)
+    spark.conf.set(SHARD_SIZE, SMALL_SHARDS)
     return _costed(
         spark,
         partial(job, saved),
@@ -215,12 +222,13 @@ def killed(path: Path, threads: int) -> Trial:
 
 
 def contenders(path: Path) -> list[Contender]:
+    grown = SIZES["dedupe"][0]
     return [
-        *(
-            Contender(f"minhash, {label}", name, partial(tool, path, size))
-            for label, size in (("one task", None), ("shards", SIZES["dedupe"][0]))
-            for name, tool in (("retold on Spark", ours), ("MinHashLSH", spark_ml))
-        ),
+        Contender("minhash", "retold on Spark", partial(ours, path, None, False)),
+        Contender("minhash", "MinHashLSH", partial(spark_ml, path, None)),
+        Contender("minhash, grown", "retold on Spark", partial(ours, path, grown, False)),
+        Contender("minhash, grown", "retold in small shards", partial(ours, path, grown, True)),
+        Contender("minhash, grown", "MinHashLSH", partial(spark_ml, path, grown)),
         Contender("minutes", "neighbors, local", partial(minutes, path, "local")),
         Contender("minutes", "neighbors, Spark", partial(minutes, path, "spark")),
         *(
