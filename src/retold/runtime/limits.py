@@ -1,4 +1,4 @@
-"""The limits on input that docs/limits.md states. Each is enforced where the input is first met."""
+"""The limits on input that the manual states. Each is enforced where the input is first met."""
 
 from retold.runtime.errors import InputError
 
