@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 import polars as pl
 
@@ -100,7 +100,7 @@ def _visits(study: retold.Study) -> list[tuple[str, str]]:
 
 
 def _walk(address: str, visits: list[tuple[str, str]]) -> list[tuple[str, float, bool]]:
-    with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+    with httpx2.Client(base_url=address, timeout=60, trust_env=False) as client:
         answers = ((view, client.get(path)) for view, path in visits)
         return [(view, got.elapsed.total_seconds(), got.is_success) for view, got in answers]
 
@@ -116,7 +116,7 @@ def _describe(results: list[tuple[str, float, bool]], by_view: bool) -> str:
 
 def _first_page(path: Path, threads: int) -> Trial:
     study = _open(path)
-    client = httpx.Client(timeout=60, trust_env=False)
+    client = httpx2.Client(timeout=60, trust_env=False)
 
     def run() -> int:
         with _explorer(study) as address:

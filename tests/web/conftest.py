@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 
 import retold
@@ -18,7 +18,7 @@ def explorer(study):
 
 @pytest.fixture(scope="session")
 def client(explorer):
-    with httpx.Client(base_url=explorer.url, timeout=300, trust_env=False) as connected:
+    with httpx2.Client(base_url=explorer.url, timeout=300, trust_env=False) as connected:
         yield connected
 
 

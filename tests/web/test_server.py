@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from html.parser import HTMLParser
 
-import httpx
+import httpx2
 import polars as pl
 import pytest
 
@@ -35,7 +35,7 @@ class Tags(HTMLParser):
 
 
 def connect(explorer):
-    return httpx.Client(base_url=explorer.url, timeout=300, trust_env=False)
+    return httpx2.Client(base_url=explorer.url, timeout=300, trust_env=False)
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -167,7 +167,7 @@ def test_every_link_works_in_an_odd_study(tmp_path, name):
     waiting, seen = ["/", "/paste?text=" + SAYING], set()
     with retold.explore(study, port=0, browser=False) as explorer, connect(explorer) as client:
         while waiting:
-            address = httpx.URL(link := waiting.pop())
+            address = httpx2.URL(link := waiting.pop())
             # Filters combine without end, so take one address of each shape.
             shape = address.path, *(set(address.params) if len(address.params) < 3 else ())
             if shape not in seen:
@@ -182,7 +182,7 @@ def test_every_link_works_in_an_odd_study(tmp_path, name):
 
 def test_a_port_in_use_or_a_missing_study_is_refused(explorer, study, cli):
     with pytest.raises(retold.InputError, match="--port 0"):
-        retold.explore(study, port=httpx.URL(explorer.url).port, browser=False)
+        retold.explore(study, port=httpx2.URL(explorer.url).port, browser=False)
     result = cli("explore", "nowhere", "--no-browser")
     assert (result.returncode, "does not exist" in result.stderr) == (2, True)
 
@@ -201,7 +201,7 @@ def test_demo_ends_in_the_explorer_and_ctrl_c_stops_it(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, **pipes) as demo:
         try:
             address = next(line for line in demo.stdout if line.startswith("http://127.0.0.1:"))
-            overview = httpx.get(f"{address.strip()}overview.json", timeout=300, trust_env=False)
+            overview = httpx2.get(f"{address.strip()}overview.json", timeout=300, trust_env=False)
             assert overview.json()["counts"]["documents"] == 300
             demo.send_signal(signal.SIGINT)
             assert "Traceback" not in demo.communicate(timeout=60)[1]
